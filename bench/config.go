@@ -40,8 +40,12 @@ var factories = map[string]processor.Factory{
 type config struct {
 	processors *confmap.Conf
 	fileOrder  []component.ID
-	pipelines  map[pipeline.ID]struct{ Processors []component.ID }
+	pipelines  map[pipeline.ID]servicePipeline
 	chosen     string
+}
+
+type servicePipeline struct {
+	Processors []component.ID `mapstructure:"processors"`
 }
 
 // stage is one configured processor.
@@ -76,7 +80,7 @@ func loadConfig(path, chosenPipeline string) (*config, error) {
 	}
 	var document struct {
 		Service struct {
-			Pipelines map[pipeline.ID]struct{ Processors []component.ID } `mapstructure:"pipelines"`
+			Pipelines map[pipeline.ID]servicePipeline `mapstructure:"pipelines"`
 		} `mapstructure:"service"`
 	}
 	if err := conf.Unmarshal(&document, confmap.WithIgnoreUnused()); err != nil {

@@ -1,0 +1,179 @@
+//! The attribute list of a resource, scope, span, event, link, log record or data point.
+
+use super::field::{Field, Limits};
+use super::value::{decode_pair, put_pair};
+use super::wire::{Malformed, Reader, Tag};
+use super::{Text, Value, text};
+
+/// Room for the attributes of most spans, so that few lists grow twice.
+const USUAL_COUNT: usize = 16;
+
+/// An index of attributes in the order sent. A look-up scans it, so a loop over all attributes should
+/// use [`edit`](Self::edit), [`retain`](Self::retain) and [`push`](Self::push).
+#[derive(Clone, Debug, Default)]
+pub struct Attributes<'a> {
+    entries: Vec<Entry<'a>>,
+    /// The message that they were read from, and their field number in it.
+    source: &'a [u8],
+    number: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Entry<'a> {
+    key: Text<'a>,
+    value: Value<'a>,
+    /// Where the whole field lies in `source`. `end` is 0 once the entry is edited.
+    start: u32,
+    end: u32,
+}
+
+impl<'a> Entry<'a> {
+    #[inline]
+    fn edited(key: Text<'a>, value: Value<'a>) -> Self {
+        Self { key, value, start: 0, end: 0 }
+    }
+}
+
+impl<'a> Attributes<'a> {
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Text<'a>, Value<'a>)> + Clone {
+        self.entries.iter().map(|entry| (entry.key, entry.value))
+    }
+
+    #[inline]
+    pub fn get(&self, key: impl AsRef<[u8]>) -> Option<Value<'a>> {
+        self.entries.get(self.position(key.as_ref(), 0)?).map(|entry| entry.value)
+    }
+
+    #[inline]
+    pub fn contains(&self, key: impl AsRef<[u8]>) -> bool {
+        self.position(key.as_ref(), 0).is_some()
+    }
+
+    /// Adds the attribute, or replaces its value.
+    #[inline]
+    pub fn set<K: AsRef<[u8]> + ?Sized>(&mut self, key: &'a K, value: Value<'a>) {
+        match self.position(key.as_ref(), 0).and_then(|index| self.entries.get_mut(index)) {
+            Some(entry) => *entry = Entry::edited(entry.key, value),
+            None => self.push(key, value),
+        }
+    }
+
+    /// Adds the attribute unless the key is there, and says whether it did.
+    pub fn insert<K: AsRef<[u8]> + ?Sized>(&mut self, key: &'a K, value: Value<'a>) -> bool {
+        let absent = !self.contains(key);
+        if absent {
+            self.push(key, value);
+        }
+        absent
+    }
+
+    /// Adds an attribute whose key is known to be new.
+    #[inline]
+    pub fn push<K: AsRef<[u8]> + ?Sized>(&mut self, key: &'a K, value: Value<'a>) {
+        self.entries.push(Entry::edited(text(key), value));
+    }
+
+    /// Removes every attribute with this key, since a duplicate left behind could be a prompt.
+    /// Returns the first one's value.
+    #[inline]
+    pub fn remove(&mut self, key: impl AsRef<[u8]>) -> Option<Value<'a>> {
+        let key = key.as_ref();
+        let index = self.position(key, 0)?;
+        let value = self.entries.remove(index).value;
+        if self.position(key, index).is_some() {
+            self.retain(|own, _| own != key);
+        }
+        Some(value)
+    }
+
+    pub fn retain(&mut self, mut keep: impl FnMut(Text<'a>, Value<'a>) -> bool) {
+        self.entries.retain(|entry| keep(entry.key, entry.value));
+    }
+
+    /// Replaces, in place, each attribute for which `replacement` gives a key and a value.
+    pub fn edit(
+        &mut self,
+        mut replacement: impl FnMut(Text<'a>, Value<'a>) -> Option<(Text<'a>, Value<'a>)>,
+    ) {
+        for entry in &mut self.entries {
+            if let Some((key, value)) = replacement(entry.key, entry.value) {
+                *entry = Entry::edited(key, value);
+            }
+        }
+    }
+
+    fn position(&self, key: &[u8], from: usize) -> Option<usize> {
+        let later = self.entries.get(from..)?;
+        later.iter().position(|entry| same_key(entry.key, key)).map(|index| from + index)
+    }
+}
+
+/// WebAssembly's `memcmp` goes byte by byte from the front, where keys share long prefixes.
+#[inline(always)]
+fn same_key(mut a: &[u8], mut b: &[u8]) -> bool {
+    if a.len() != b.len() {
+        return false;
+    }
+    let (Some(a_front), Some(b_front)) = (a.first_chunk::<8>(), b.first_chunk::<8>()) else { return a == b };
+    while let (Some((a_rest, a_word)), Some((b_rest, b_word))) =
+        (a.split_last_chunk::<8>(), b.split_last_chunk::<8>())
+    {
+        if a_word != b_word {
+            return false;
+        }
+        (a, b) = (a_rest, b_rest);
+    }
+    a_front == b_front
+}
+
+impl<'a> FromIterator<(Text<'a>, Value<'a>)> for Attributes<'a> {
+    fn from_iter<I: IntoIterator<Item = (Text<'a>, Value<'a>)>>(pairs: I) -> Self {
+        let entries = pairs.into_iter().map(|(key, value)| Entry::edited(key, value)).collect();
+        Self { entries, ..Self::default() }
+    }
+}
+
+impl<'a> Field<'a> for Attributes<'a> {
+    #[inline(always)]
+    fn read(&mut self, tag: Tag, reader: &mut Reader<'a>, limits: &mut Limits) -> Result<(), Malformed> {
+        let (key, value) = decode_pair(reader.bytes(tag)?, limits.depth)?;
+        if self.entries.is_empty() {
+            (self.source, self.number) = (reader.message(), tag.number());
+        }
+        // Protobuf lets a message be sent in pieces; only the first piece can be copied from.
+        let end = if std::ptr::eq(self.source, reader.message()) { reader.position() } else { 0 };
+        limits.make_room(&mut self.entries, USUAL_COUNT)?;
+        self.entries.push(Entry { key, value, start: tag.start as u32, end: end as u32 });
+        Ok(())
+    }
+
+    fn write(&self, number: u32, out: &mut Vec<u8>) {
+        let copy = |run: std::ops::Range<u32>, out: &mut Vec<u8>| {
+            if !run.is_empty() {
+                out.extend_from_slice(
+                    self.source.get(run.start as usize..run.end as usize).unwrap_or_default(),
+                );
+            }
+        };
+        let mut run = 0..0;
+        for entry in &self.entries {
+            if entry.end == 0 || number != self.number {
+                copy(std::mem::take(&mut run), out);
+                put_pair(number, entry.key, entry.value, out);
+            } else if entry.start == run.end {
+                run.end = entry.end;
+            } else {
+                copy(std::mem::replace(&mut run, entry.start..entry.end), out);
+            }
+        }
+        copy(run, out);
+    }
+}

@@ -1,0 +1,58 @@
+//! Trace and span ids. All zeros means "none", and is not written.
+
+use std::fmt;
+
+use super::field::{Field, Limits};
+use super::wire::{Malformed, Reader, Tag, Writer};
+
+macro_rules! id {
+    ($name:ident, $length:literal) => {
+        #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub [u8; $length]);
+
+        impl $name {
+            #[inline]
+            pub fn is_none(self) -> bool {
+                self == Self::default()
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(&hex::encode(self.0))
+            }
+        }
+
+        impl fmt::Debug for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                fmt::Display::fmt(self, f)
+            }
+        }
+
+        impl<'a> Field<'a> for $name {
+            #[inline(always)]
+            fn read(&mut self, tag: Tag, reader: &mut Reader<'a>, _: &mut Limits) -> Result<(), Malformed> {
+                self.0 = match reader.bytes(tag)? {
+                    [] => [0; $length],
+                    bytes => bytes.try_into().map_err(|_| wrong_length(bytes.len(), $length))?,
+                };
+                Ok(())
+            }
+
+            #[inline]
+            fn write(&self, number: u32, out: &mut Vec<u8>) {
+                if !self.is_none() {
+                    out.put_bytes(number, &self.0);
+                }
+            }
+        }
+    };
+}
+
+id!(TraceId, 16);
+id!(SpanId, 8);
+
+#[cold]
+fn wrong_length(found: usize, expected: usize) -> Malformed {
+    Malformed::new(format_args!("this id has {found} bytes, and must have {expected}"))
+}

@@ -1,0 +1,197 @@
+//! `AnyValue`: what an attribute or a log body holds.
+
+use bstr::BStr;
+
+use super::MAX_DEPTH;
+use super::wire::{Malformed, Reader, Writer};
+
+const STRING: u32 = 1;
+const BOOL: u32 = 2;
+const INT: u32 = 3;
+const DOUBLE: u32 = 4;
+const ARRAY: u32 = 5;
+const MAP: u32 = 6;
+const BYTES: u32 = 7;
+
+/// The one field of both `ArrayValue` and `KeyValueList`.
+pub(super) const ELEMENT: u32 = 1;
+
+const KEY: u32 = 1;
+const VALUE: u32 = 2;
+
+/// A string as it was sent: meant to be UTF-8, but one bad byte must not sink its batch.
+pub type Text<'a> = &'a BStr;
+
+#[inline]
+pub fn text<T: AsRef<[u8]> + ?Sized>(text: &T) -> Text<'_> {
+    BStr::new(text)
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Value<'a> {
+    #[default]
+    Empty,
+    Str(Text<'a>),
+    Bool(bool),
+    Int(i64),
+    Double(f64),
+    Bytes(&'a [u8]),
+    Array(Array<'a>),
+    Map(Map<'a>),
+}
+
+impl<'a> Value<'a> {
+    pub fn as_text(self) -> Option<Text<'a>> {
+        if let Self::Str(text) = self { Some(text) } else { None }
+    }
+
+    /// None for a string that is not UTF-8, too.
+    pub fn as_str(self) -> Option<&'a str> {
+        str::from_utf8(self.as_text()?).ok()
+    }
+
+    pub fn as_int(self) -> Option<i64> {
+        if let Self::Int(int) = self { Some(int) } else { None }
+    }
+
+    /// An int or a double.
+    pub fn as_number(self) -> Option<f64> {
+        match self {
+            Self::Int(int) => Some(int as f64),
+            Self::Double(double) => Some(double),
+            _ => None,
+        }
+    }
+
+    pub fn type_name(self) -> &'static str {
+        match self {
+            Self::Empty => "empty",
+            Self::Str(_) => "string",
+            Self::Bool(_) => "bool",
+            Self::Int(_) => "int",
+            Self::Double(_) => "double",
+            Self::Bytes(_) => "bytes",
+            Self::Array(_) => "array",
+            Self::Map(_) => "map",
+        }
+    }
+
+    /// With a `depth`, what is nested is checked now, so that iterating over it later cannot fail.
+    #[inline(always)]
+    pub(super) fn decode(bytes: &'a [u8], depth: Option<usize>) -> Result<Self, Malformed> {
+        let mut reader = Reader::new(bytes);
+        let mut value = Self::Empty;
+        while let Some(tag) = reader.tag()? {
+            value = match tag.number() {
+                STRING => Self::Str(text(reader.bytes(tag)?)),
+                BOOL => Self::Bool(reader.varint(tag)? != 0),
+                INT => Self::Int(reader.varint(tag)? as i64),
+                DOUBLE => Self::Double(f64::from_bits(reader.fixed64(tag)?)),
+                ARRAY => Self::Array(Array(checked_list(reader.bytes(tag)?, ARRAY, depth)?)),
+                MAP => Self::Map(Map(checked_list(reader.bytes(tag)?, MAP, depth)?)),
+                BYTES => Self::Bytes(reader.bytes(tag)?),
+                _ => reader.skip(tag).map(|_| value)?,
+            };
+        }
+        Ok(value)
+    }
+
+    /// Writes this value as the field `number` of a message.
+    #[inline]
+    pub fn put(self, number: u32, out: &mut Vec<u8>) {
+        out.put_message::<1>(number, |out| match self {
+            Self::Empty => {}
+            Self::Str(text) => out.put_bytes(STRING, text),
+            Self::Bool(bool) => out.put_varint(BOOL, bool.into()),
+            Self::Int(int) => out.put_varint(INT, int as u64),
+            Self::Double(double) => out.put_fixed64(DOUBLE, double.to_bits()),
+            Self::Bytes(bytes) => out.put_bytes(BYTES, bytes),
+            Self::Array(array) => out.put_bytes(ARRAY, array.0),
+            Self::Map(map) => out.put_bytes(MAP, map.0),
+        });
+    }
+}
+
+impl<'a> From<&'a str> for Value<'a> {
+    fn from(string: &'a str) -> Self {
+        Self::Str(text(string))
+    }
+}
+
+/// A view of an encoded `ArrayValue`. [`Arena::array`](super::Arena::array) makes a new one.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Array<'a>(pub(super) &'a [u8]);
+
+impl<'a> Array<'a> {
+    pub fn iter(self) -> impl Iterator<Item = Value<'a>> {
+        elements(self.0).filter_map(|bytes| Value::decode(bytes, None).ok())
+    }
+}
+
+/// A view of an encoded `KeyValueList`. [`Arena::map`](super::Arena::map) makes a new one.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Map<'a>(pub(super) &'a [u8]);
+
+impl<'a> Map<'a> {
+    pub fn iter(self) -> impl Iterator<Item = (Text<'a>, Value<'a>)> {
+        elements(self.0).filter_map(|bytes| decode_pair(bytes, None).ok())
+    }
+
+    pub fn get(self, key: impl AsRef<[u8]>) -> Option<Value<'a>> {
+        self.iter().find(|(own, _)| *own == key.as_ref()).map(|(_, value)| value)
+    }
+}
+
+fn elements(list: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut reader = Reader::new(list);
+    std::iter::from_fn(move || {
+        loop {
+            let tag = reader.tag().ok()??;
+            if tag.number() == ELEMENT {
+                return reader.bytes(tag).ok();
+            }
+            reader.skip(tag).ok()?;
+        }
+    })
+}
+
+#[inline(never)]
+fn checked_list(list: &[u8], kind: u32, depth: Option<usize>) -> Result<&[u8], Malformed> {
+    let Some(depth) = depth else { return Ok(list) };
+    let too_deep =
+        || Malformed::past_limit(format_args!("values nest deeper than the limit of {MAX_DEPTH} levels"));
+    let depth = Some(depth.checked_sub(1).ok_or_else(too_deep)?);
+    let mut reader = Reader::new(list);
+    while let Some(tag) = reader.tag()? {
+        match (tag.number(), kind) {
+            (ELEMENT, ARRAY) => Value::decode(reader.bytes(tag)?, depth).map(drop),
+            (ELEMENT, _) => decode_pair(reader.bytes(tag)?, depth).map(drop),
+            _ => reader.skip(tag).map(drop),
+        }?;
+    }
+    Ok(list)
+}
+
+#[inline(always)]
+pub(super) fn decode_pair(bytes: &[u8], depth: Option<usize>) -> Result<(Text<'_>, Value<'_>), Malformed> {
+    let mut reader = Reader::new(bytes);
+    let (mut key, mut value) = (Text::default(), Value::Empty);
+    while let Some(tag) = reader.tag()? {
+        match tag.number() {
+            KEY => key = text(reader.bytes(tag)?),
+            VALUE => value = Value::decode(reader.bytes(tag)?, depth)?,
+            _ => drop(reader.skip(tag)?),
+        }
+    }
+    Ok((key, value))
+}
+
+/// Writes a `KeyValue` as the field `number` of a message.
+pub(super) fn put_pair(number: u32, key: &[u8], value: Value<'_>, out: &mut Vec<u8>) {
+    out.put_message::<1>(number, |out| {
+        if !key.is_empty() {
+            out.put_bytes(KEY, key);
+        }
+        value.put(VALUE, out);
+    });
+}

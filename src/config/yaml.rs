@@ -1,0 +1,150 @@
+//! Builds the tree from YAML's events, expanding aliases and merge keys within a budget.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
+
+use super::{ConfigError, Content, Node, Position};
+use crate::otlp::MAX_DEPTH;
+use crate::wording::{plain, quoted};
+
+/// Policies may nest `MAX_DEPTH` deep, and each level of them is three of YAML.
+const MAX_YAML_DEPTH: usize = 3 * MAX_DEPTH + 8;
+
+/// The bytes that a config may still grow by.
+pub struct Budget(usize);
+
+impl Budget {
+    pub fn new(bytes: usize) -> Self {
+        Self(bytes)
+    }
+
+    pub fn spend(&mut self, bytes: usize, position: Position) -> Result<(), ConfigError> {
+        let over =
+            || ConfigError::at(position, "the config is over the limit of 1 MiB, with its aliases expanded");
+        self.0 = self.0.checked_sub(bytes).ok_or_else(over)?;
+        Ok(())
+    }
+}
+
+pub fn parse(text: &str, budget: &mut Budget) -> Result<Node, ConfigError> {
+    let start = Position { line: 1, column: 1 };
+    Budget(budget.0).spend(text.len(), start)?;
+    let mut builder = Builder { events: Parser::new_from_str(text), anchors: BTreeMap::new(), budget };
+    let mut root = Node::null(start);
+    loop {
+        match builder.next()? {
+            (Event::StreamEnd, _) => return Ok(root),
+            (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd, _) => {}
+            (event, position) => match builder.node(event, position, 0)? {
+                document if document.is_null() => {}
+                document if root.is_null() => root = document,
+                document => return Err(document.error("a second YAML document starts here; a config is one")),
+            },
+        }
+    }
+}
+
+struct Builder<'t, 'b> {
+    events: Parser<'t, StrInput<'t>>,
+    anchors: BTreeMap<usize, Node>,
+    budget: &'b mut Budget,
+}
+
+impl<'t> Builder<'t, '_> {
+    fn next(&mut self) -> Result<(Event<'t>, Position), ConfigError> {
+        let position =
+            |marker: &Marker| Position { line: marker.line() as u32, column: marker.col() as u32 + 1 };
+        match self.events.next() {
+            Some(Ok((event, span))) => Ok((event, position(&span.start))),
+            Some(Err(error)) => Err(ConfigError::at(
+                position(error.marker()),
+                format_args!("this is not YAML: {}", plain(error.info())),
+            )),
+            None => Ok((Event::StreamEnd, Position::default())),
+        }
+    }
+
+    fn node(&mut self, event: Event<'t>, position: Position, depth: usize) -> Result<Node, ConfigError> {
+        enter(depth, position)?;
+        self.budget.spend(1, position)?;
+        let (content, anchor) = match event {
+            Event::Scalar(text, style, anchor, tag) => {
+                self.budget.spend(text.len(), position)?;
+                let bare = style == ScalarStyle::Plain && tag.is_none_or(|tag| tag.suffix != "str");
+                (Content::Scalar { text: text.into_owned(), bare }, anchor)
+            }
+            Event::SequenceStart(anchor, _) => (Content::List(self.children(depth)?), anchor),
+            Event::MappingStart(anchor, _) => (Content::Map(entries(self.children(depth)?)?), anchor),
+            Event::Alias(anchor) => {
+                let inside = || ConfigError::at(position, "this alias stands inside the value that it names");
+                let node = self.anchors.get(&anchor).ok_or_else(inside)?;
+                charge(node, depth, position, self.budget)?;
+                return Ok(node.clone());
+            }
+            _ => return Err(ConfigError::at(position, "this is not YAML: a value is missing")),
+        };
+        let node = Node { content, position };
+        if anchor != 0 {
+            self.anchors.insert(anchor, node.clone());
+        }
+        Ok(node)
+    }
+
+    fn children(&mut self, depth: usize) -> Result<Vec<Node>, ConfigError> {
+        let mut children = Vec::new();
+        loop {
+            match self.next()? {
+                (Event::SequenceEnd | Event::MappingEnd, _) => return Ok(children),
+                (event, position) => children.push(self.node(event, position, depth + 1)?),
+            }
+        }
+    }
+}
+
+fn enter(depth: usize, position: Position) -> Result<(), ConfigError> {
+    if depth > MAX_YAML_DEPTH {
+        return Err(ConfigError::at(
+            position,
+            format_args!("settings nest deeper than the limit of {MAX_DEPTH} levels"),
+        ));
+    }
+    Ok(())
+}
+
+/// Pays for a copy of `node` before it is made.
+fn charge(node: &Node, depth: usize, alias: Position, budget: &mut Budget) -> Result<(), ConfigError> {
+    enter(depth, alias)?;
+    budget.spend(1, alias)?;
+    match &node.content {
+        Content::Scalar { text, .. } => budget.spend(text.len(), alias),
+        Content::List(items) => items.iter().try_for_each(|item| charge(item, depth + 1, alias, budget)),
+        Content::Map(entries) => (entries.iter().flat_map(|(key, value)| [key, value]))
+            .try_for_each(|node| charge(node, depth + 1, alias, budget)),
+    }
+}
+
+/// Pairs up keys and values. What `<<` merges in never replaces a key that is written out.
+fn entries(children: Vec<Node>) -> Result<Vec<(Node, Node)>, ConfigError> {
+    let mut children = children.into_iter();
+    let (mut entries, mut merged, mut keys) = (Vec::new(), Vec::new(), BTreeSet::new());
+    while let (Some(key), Some(mut value)) = (children.next(), children.next()) {
+        if value.is_null() {
+            value.position = key.position;
+        }
+        match (key.text()?, value) {
+            ("<<", Node { content: Content::List(maps), .. }) => merged.extend(maps),
+            ("<<", map) => merged.push(map),
+            (name, value) if keys.insert(name.to_owned()) => entries.push((key, value)),
+            (name, _) => return Err(key.error(format_args!("the key {} is given twice", quoted(name)))),
+        }
+    }
+    for map in &merged {
+        for (key, value) in map.entries()? {
+            if keys.insert(key.text()?.to_owned()) {
+                entries.push((key.clone(), value.clone()));
+            }
+        }
+    }
+    Ok(entries)
+}

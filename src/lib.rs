@@ -1,0 +1,31 @@
+//! Normalizes, prices, scrubs and samples OpenTelemetry data from LLM systems, and never drops any in
+//! silence.
+//!
+//! This crate is the core that every host shares. It has no I/O, clock or randomness: bytes, time and
+//! a seed come in as arguments. Start at [`Pipeline`].
+
+#![forbid(unsafe_code)]
+// A panic in WebAssembly is a trap, which kills the instance and every span that it holds.
+#![warn(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::panic,
+    clippy::indexing_slicing,
+    clippy::unreachable
+)]
+#![warn(clippy::string_slice, missing_docs)]
+
+mod config;
+mod hash;
+mod otlp;
+mod pipeline;
+mod processors;
+mod report;
+mod warning;
+mod wording;
+
+pub use config::{ConfigError, Options};
+pub use otlp::{Encoding, Signal, Timestamp};
+pub use pipeline::{BatchError, Output, Pipeline, Request};
+pub use report::{Counter, Report};
+pub use warning::{Severity, Warning};

@@ -1,0 +1,232 @@
+//! Runs a config's processors over batches, and keeps the books.
+
+mod board;
+mod books;
+mod clock;
+mod outbox;
+pub(crate) mod plan;
+mod stage;
+
+use std::borrow::Cow;
+
+use self::board::Board;
+use self::books::Books;
+use self::clock::Clock;
+use self::outbox::Outbox;
+use self::plan::Plan;
+use self::stage::Run;
+use crate::otlp::{Arena, Batch, MAX_BATCH_BYTES, Malformed, json};
+use crate::processors::{Diagnosis, Shared};
+use crate::{ConfigError, Encoding, Options, Report, Signal, Timestamp, Warning, config};
+
+/// A config's processors, running.
+///
+/// 1. Make one with [`new`](Self::new).
+/// 2. Hand each OTLP request to [`process`](Self::process).
+/// 3. On a live stream, call [`tick`](Self::tick) about once a second.
+/// 4. Call [`drain`](Self::drain) at the end of the input, or at shutdown.
+///
+/// Each of these returns an [`Output`]: send its batches on, show its warnings, and while it has
+/// [`more`](Output::more), call `tick` (or `drain`, when draining) again. After every call the books
+/// in the [`report`](Self::report) balance:
+/// received + added = emitted + sampled out + filtered + failed + held, where only metrics are ever
+/// added.
+///
+/// A live host passes its clock as `now`. A host that replays files passes none, and the clock then
+/// moves to each batch's median timestamp, so that a replay repeats exactly.
+///
+/// ```
+/// use spansieve::{Encoding, Options, Pipeline, Signal};
+///
+/// let config = "processors: {tail_sampling: {policies: [{name: all, type: always_sample}]}}";
+/// let mut pipeline = Pipeline::new(config, &Options::new(7))?;
+///
+/// let request = br#"{"resourceSpans": [{"scopeSpans": [{"spans": [{"name": "chat"}]}]}]}"#;
+/// let output = pipeline.process(Signal::Traces, Encoding::Json, request, None)?;
+/// assert!(output.batches.is_empty(), "the span waits for the rest of its trace");
+///
+/// assert_eq!(pipeline.drain(None).batches.len(), 1);
+/// assert_eq!(pipeline.report().total("spans_emitted_total"), 1.0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Pipeline {
+    plan: Plan,
+    pub(crate) shared: Shared,
+    clock: Clock,
+    books: Books,
+    board: Board,
+    outbox: Outbox,
+    /// Nothing has come in since the last drain.
+    drained: bool,
+}
+
+/// One OTLP export request.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Request {
+    pub signal: Signal,
+    pub encoding: Encoding,
+    pub payload: Vec<u8>,
+}
+
+/// What a call has made ready.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Output {
+    /// Ready to send, in order.
+    pub batches: Vec<Request>,
+    /// New since the last call. A warning that keeps standing is repeated, ever more rarely.
+    pub warnings: Vec<Warning>,
+    /// A call returns about 16 MiB at most. This says that there is more.
+    pub more: bool,
+}
+
+/// A refused batch. It has changed nothing but the count of refusals, and must not be sent on: that
+/// would bypass redaction.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct BatchError {
+    /// `malformed`, `too_large` or `no_pipeline`.
+    pub code: &'static str,
+    /// What is wrong with it.
+    pub message: String,
+}
+
+impl BatchError {
+    fn unreadable(signal: Signal, error: &Malformed) -> Self {
+        if error.is_past_limit() {
+            return Self { code: "too_large", message: error.to_string() };
+        }
+        Self { code: "malformed", message: format!("not an OTLP {} request: {error}", signal.name()) }
+    }
+}
+
+impl Pipeline {
+    /// `config` is Collector YAML, whole or in part. An empty one gives `genai`, `genai_cost` and
+    /// `genai_redact`.
+    pub fn new(config: &str, options: &Options) -> Result<Self, ConfigError> {
+        Ok(Self {
+            plan: Plan::new(config, options)?,
+            shared: Shared::new(options.seed),
+            clock: Clock::default(),
+            books: Books::default(),
+            board: Board::default(),
+            outbox: Outbox::new(options),
+            drained: false,
+        })
+    }
+
+    /// The files that `config` names, such as a price table, for the host to read and pass to
+    /// [`Options::set_file`].
+    pub fn named_files(config: &str, options: &Options) -> Result<Vec<String>, ConfigError> {
+        Ok(plan::named_files(&config::parse(config, options, &mut Vec::new())?))
+    }
+
+    /// Takes one request in, and returns what is ready.
+    pub fn process(
+        &mut self,
+        signal: Signal,
+        encoding: Encoding,
+        payload: &[u8],
+        now: Option<Timestamp>,
+    ) -> Result<Output, BatchError> {
+        self.take_in(signal, encoding, payload, now).inspect_err(|_| self.books.refused += 1)?;
+        Ok(self.tick(None))
+    }
+
+    /// Returns what has become due without new input.
+    pub fn tick(&mut self, now: Option<Timestamp>) -> Output {
+        self.clock.read(now);
+        self.release(false);
+        self.output(false)
+    }
+
+    /// Decides and releases everything that is held. The pipeline can take more input afterwards.
+    pub fn drain(&mut self, now: Option<Timestamp>) -> Output {
+        self.clock.read(now);
+        self.release(true);
+        self.drained = !self.outbox.is_full();
+        self.output(self.drained)
+    }
+
+    /// The figures so far, and the warnings that stand.
+    pub fn report(&self) -> Report {
+        let mut counters = self.books.counters();
+        for stage in &self.plan.stages {
+            stage.count(&mut counters);
+        }
+        Report { counters, warnings: self.standing_warnings() }
+    }
+
+    fn take_in(
+        &mut self,
+        signal: Signal,
+        encoding: Encoding,
+        payload: &[u8],
+        now: Option<Timestamp>,
+    ) -> Result<(), BatchError> {
+        self.plan.chain(signal).map_err(|message| BatchError { code: "no_pipeline", message })?;
+        if payload.len() > MAX_BATCH_BYTES {
+            let message = format!("the batch has {} bytes, which is over the limit of 64 MiB", payload.len());
+            return Err(BatchError { code: "too_large", message });
+        }
+        let unreadable = |error| BatchError::unreadable(signal, &error);
+        let protobuf = match encoding {
+            Encoding::Protobuf => Cow::Borrowed(payload),
+            Encoding::Json => Cow::Owned(json::to_protobuf(signal, payload).map_err(unreadable)?),
+        };
+        let arena = Arena::default();
+        let batch = Batch::decode(signal, &protobuf).map_err(unreadable)?;
+
+        self.drained = false;
+        self.outbox.follow(encoding);
+        match now {
+            Some(_) => self.clock.read(now),
+            None => self.clock.advance_to(batch.median_time()),
+        }
+        // What was due before this batch came is decided without it, however rarely the host ticks.
+        self.release(false);
+        self.books.receive(signal, batch.count());
+        let (mut run, plan) = self.run(&arena, false);
+        run.through(plan.stages_of(signal), batch, protobuf.len());
+        Ok(())
+    }
+
+    /// Asks each processor in turn for what is due, until there is none or the outbox is full.
+    fn release(&mut self, draining: bool) {
+        for position in 0..self.plan.chain(Signal::Traces).map_or(0, <[_]>::len) {
+            while !self.outbox.is_full() {
+                let arena = Arena::default();
+                let (mut run, plan) = self.run(&arena, draining);
+                if !run.release(plan.stages_of(Signal::Traces).skip(position)) {
+                    break;
+                }
+            }
+        }
+    }
+
+    fn run<'a, 'p>(&'p mut self, arena: &'a Arena, draining: bool) -> (Run<'a, 'p>, &'p mut Plan) {
+        let Self { plan, shared, clock, books, outbox, .. } = self;
+        (Run { arena, shared, clock, books, outbox, draining }, plan)
+    }
+
+    fn output(&mut self, at_end: bool) -> Output {
+        let more = self.outbox.is_full();
+        let batches = self.outbox.take(&mut self.books);
+        let now = self.clock.now();
+        let review = self.board.is_due(now, &self.books) || at_end;
+        let warnings =
+            if review { self.board.review(self.standing_warnings(), now, &self.books) } else { Vec::new() };
+        Output { batches, warnings, more }
+    }
+
+    fn standing_warnings(&self) -> Vec<Warning> {
+        let mut warnings = self.plan.standing.clone();
+        let (shared, now, at_end) = (&self.shared, self.clock.now(), self.drained);
+        let mut diagnosis = Diagnosis { warnings: &mut warnings, shared, now, at_end };
+        for stage in &self.plan.stages {
+            stage.diagnose(&mut diagnosis);
+        }
+        warnings
+    }
+}

@@ -1,0 +1,70 @@
+//! Where every span, data point and log record went.
+
+use crate::{Counter, Signal};
+
+#[derive(Default)]
+pub struct Books {
+    traces: Account,
+    metrics: Account,
+    logs: Account,
+    /// Batches.
+    pub accepted: u64,
+    pub refused: u64,
+}
+
+#[derive(Default)]
+pub struct Account {
+    received: u64,
+    /// Made by a processor: copies of metrics, and metrics derived from spans.
+    pub added: u64,
+    pub emitted: u64,
+    pub sampled_out: u64,
+    pub filtered: u64,
+    pub failed: u64,
+    /// Waiting in a processor or in the outbox.
+    pub held: i64,
+}
+
+impl Books {
+    pub fn of(&mut self, signal: Signal) -> &mut Account {
+        match signal {
+            Signal::Traces => &mut self.traces,
+            Signal::Metrics => &mut self.metrics,
+            Signal::Logs => &mut self.logs,
+        }
+    }
+
+    pub fn receive(&mut self, signal: Signal, count: u64) {
+        self.accepted += 1;
+        self.of(signal).received += count;
+    }
+
+    pub fn received(&self) -> u64 {
+        self.traces.received + self.metrics.received + self.logs.received
+    }
+
+    pub fn failed(&self) -> u64 {
+        self.traces.failed + self.metrics.failed + self.logs.failed
+    }
+
+    pub fn counters(&self) -> Vec<Counter> {
+        let mut rows = Vec::new();
+        let mut add = |name: String, value: f64| rows.push(Counter { name, labels: Vec::new(), value });
+        for (items, account) in
+            [("spans", &self.traces), ("data_points", &self.metrics), ("log_records", &self.logs)]
+        {
+            add(format!("{items}_received_total"), account.received as f64);
+            if items == "data_points" {
+                add(format!("{items}_added_total"), account.added as f64);
+            }
+            add(format!("{items}_emitted_total"), account.emitted as f64);
+            add(format!("{items}_sampled_out_total"), account.sampled_out as f64);
+            add(format!("{items}_filtered_total"), account.filtered as f64);
+            add(format!("{items}_failed_total"), account.failed as f64);
+            add(format!("{items}_held"), account.held as f64);
+        }
+        add("batches_accepted_total".to_owned(), self.accepted as f64);
+        add("batches_refused_total".to_owned(), self.refused as f64);
+        rows
+    }
+}

@@ -1,0 +1,134 @@
+//! Takes a batch through processors, and books what each one does to it.
+
+use super::books::Books;
+use super::clock::Clock;
+use super::outbox::Outbox;
+use crate::otlp::{Arena, Batch};
+use crate::processors::{Context, Diagnosis, Failure, Kind, Processor, Shared};
+use crate::report::Counters;
+use crate::wording::{counted, quoted};
+use crate::{Counter, Signal, Warning};
+
+/// A processor in its place.
+pub struct Stage {
+    pub id: String,
+    pub kind: &'static Kind,
+    processor: Box<dyn Processor>,
+    losses: Losses,
+}
+
+#[derive(Default)]
+struct Losses {
+    /// By signal.
+    removed: [u64; 3],
+    failed: u64,
+    last_failure: Option<(Signal, Failure)>,
+}
+
+impl Stage {
+    pub fn new(id: &str, kind: &'static Kind, processor: Box<dyn Processor>) -> Self {
+        Self { id: id.to_owned(), kind, processor, losses: Losses::default() }
+    }
+
+    pub fn count(&self, rows: &mut Vec<Counter>) {
+        let mut counters = Counters { rows, processor: &self.id };
+        for (signal, removed) in
+            Signal::ALL.into_iter().zip(self.losses.removed).filter(|(_, removed)| *removed > 0)
+        {
+            counters.add("items_removed_total", &[("signal", signal.name())], removed);
+        }
+        self.processor.count(&mut counters);
+    }
+
+    pub fn diagnose(&self, diagnosis: &mut Diagnosis<'_>) {
+        if let Some((signal, Failure(reason))) = &self.losses.last_failure {
+            let lost = counted(self.losses.failed, signal.item());
+            let message = format!("{} failed, and lost whole batches: {lost} so far", quoted(&self.id));
+            let help = "error_mode: ignore skips what fails, and keeps the batch";
+            diagnosis
+                .warnings
+                .push(Warning::new("batch_failed", &self.id, message).evidence(reason).help(help));
+        }
+        self.processor.diagnose(diagnosis);
+    }
+}
+
+/// One batch's way through the pipeline.
+pub struct Run<'a, 'p> {
+    pub arena: &'a Arena,
+    pub shared: &'p mut Shared,
+    pub clock: &'p Clock,
+    pub books: &'p mut Books,
+    pub outbox: &'p mut Outbox,
+    pub draining: bool,
+}
+
+impl<'a> Run<'a, '_> {
+    /// Takes the batch through the stages, and puts what is left of it in the outbox.
+    pub fn through(
+        &mut self,
+        stages: impl Iterator<Item = &'a mut Stage>,
+        mut batch: Batch<'a>,
+        source_bytes: usize,
+    ) {
+        let signal = batch.signal();
+        let mut count = batch.count();
+        for Stage { kind, processor, losses, .. } in stages {
+            let mut cx = self.context();
+            let result = processor.process(&mut batch, &mut cx);
+            let newly_held = cx.newly_held;
+            if let Err(failure) = result {
+                self.books.of(signal).failed += count;
+                losses.failed += count;
+                losses.last_failure = Some((signal, failure));
+                return;
+            }
+            let before = std::mem::replace(&mut count, batch.count());
+            self.book(signal, kind, losses, before as i64 - count as i64, newly_held);
+        }
+        self.outbox.push(batch, if count > 0 { source_bytes } else { 0 }, self.books);
+    }
+
+    /// Takes what the first stage has due through the others, and says whether there was any.
+    pub fn release(&mut self, mut stages: impl Iterator<Item = &'a mut Stage>) -> bool {
+        let Some(Stage { kind, processor, losses, .. }) = stages.next() else { return false };
+        let mut cx = self.context();
+        let batch = processor.release(&mut cx);
+        let newly_held = cx.newly_held;
+        let (signal, count) =
+            batch.as_ref().map_or((Signal::Traces, 0), |batch| (batch.signal(), batch.count()));
+        self.book(signal, kind, losses, -(count as i64), newly_held);
+        match batch {
+            Some(batch @ Batch::Traces(_)) => self.through(stages, batch, 0),
+            Some(derived) => self.outbox.push(derived, 0, self.books),
+            None => return false,
+        }
+        true
+    }
+
+    fn context(&mut self) -> Context<'a, '_> {
+        let (now, wall_time) = (self.clock.now(), self.clock.wall_time());
+        Context {
+            arena: self.arena,
+            shared: self.shared,
+            now,
+            wall_time,
+            draining: self.draining,
+            newly_held: 0,
+        }
+    }
+
+    /// Of the items `taken` from the stream, those that the stage does not hold are gone.
+    fn book(&mut self, signal: Signal, kind: &Kind, losses: &mut Losses, taken: i64, newly_held: i64) {
+        let account = self.books.of(signal);
+        account.held += newly_held;
+        let Ok(gone) = u64::try_from(taken - newly_held) else {
+            account.added += taken.abs_diff(newly_held);
+            return;
+        };
+        *(if kind.samples { &mut account.sampled_out } else { &mut account.filtered }) += gone;
+        if let Some(removed) = losses.removed.get_mut(signal as usize) {
+            *removed += gone;
+        }
+    }
+}

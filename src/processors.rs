@@ -1,0 +1,97 @@
+//! One module for each type of processor, and what they have in common.
+
+mod setup;
+
+pub use setup::{Access, Key, KeyUse, Setup};
+
+use crate::config::{ConfigError, Node};
+use crate::hash::Seed;
+use crate::otlp::{Arena, Batch, TraceId};
+use crate::report::Counters;
+use crate::{Signal, Timestamp, Warning};
+
+/// Every type of processor that a config can name.
+pub const KINDS: &[Kind] = &[
+    // Ours.
+
+    // The Collector's, for editing.
+
+    // The Collector's, for sampling.
+];
+
+pub struct Kind {
+    /// The current name, then older spellings.
+    pub names: &'static [&'static str],
+    pub signals: &'static [Signal],
+    /// Whether the items that it removes are booked as sampled out, and not as filtered.
+    pub samples: bool,
+    /// The node is null if the config gives no settings.
+    pub build: fn(&Node, &mut Setup<'_>) -> Result<Box<dyn Processor>, ConfigError>,
+}
+
+/// One step of a pipeline. One instance serves all the signals whose pipelines list it.
+///
+/// The pipeline counts a batch before and after each step, so a processor cannot lose an item without
+/// the books showing it.
+pub trait Processor: Send {
+    /// Edits the batch in place. `self` is borrowed for as long as the batch lives, so an edit can
+    /// point at text in the config.
+    fn process<'a>(&'a mut self, batch: &mut Batch<'a>, cx: &mut Context<'a, '_>) -> Result<(), Failure>;
+
+    /// A batch that has become due, of a few MiB at most. It is called until it gives none. Spans go
+    /// on through the later processors; metrics made from spans leave at once.
+    fn release<'a>(&'a mut self, _cx: &mut Context<'a, '_>) -> Option<Batch<'a>> {
+        None
+    }
+
+    /// Adds the warnings that stand now, a bounded number. The pipeline works out which are new and
+    /// which have cleared, by their code and subject.
+    fn diagnose(&self, _diagnosis: &mut Diagnosis<'_>) {}
+
+    fn count(&self, _counters: &mut Counters<'_>) {}
+}
+
+/// Loses the whole batch, as `error_mode: propagate` asks. The text says why, without quoting content.
+#[derive(Debug)]
+pub struct Failure(pub String);
+
+/// What a processor has to hand during one call.
+pub struct Context<'a, 'p> {
+    pub arena: &'a Arena,
+    pub shared: &'p mut Shared,
+    /// For measuring waits: it never goes backwards, even when the host's clock does.
+    pub now: Timestamp,
+    /// For stamping new data: the host's clock, or the replay's.
+    pub wall_time: Timestamp,
+    /// Everything is due.
+    pub draining: bool,
+    /// How many more items the processor holds than before this call.
+    pub newly_held: i64,
+}
+
+pub struct Diagnosis<'p> {
+    pub warnings: &'p mut Vec<Warning>,
+    pub shared: &'p Shared,
+    pub now: Timestamp,
+    /// The input has ended, so there is no more evidence to wait for.
+    pub at_end: bool,
+}
+
+/// State that the processors of one pipeline have in common.
+pub struct Shared {
+    /// Each tail sampling decision, if an inspection has asked for them.
+    pub decisions: Option<Vec<Decision>>,
+}
+
+impl Shared {
+    pub fn new(_seed: Seed) -> Self {
+        Self { decisions: None }
+    }
+}
+
+pub struct Decision {
+    pub trace_id: TraceId,
+    pub kept: bool,
+    /// The names of the policies that matched, shadow and `drop` policies too.
+    pub matched: Vec<String>,
+}

@@ -1,0 +1,6 @@
+//! Tests of the core through its public interface, as one binary, which links once.
+
+mod build;
+mod run;
+
+mod pipeline;

@@ -1,11 +1,12 @@
 //! OTLP/JSON, to and from protobuf.
+//!
+//! Both directions walk the one table in [`schema`]. Reading is lenient, since files come from many
+//! tools; what is written is the standard form.
 
-use super::{Malformed, Signal};
+mod read;
+mod scalar;
+mod schema;
+mod write;
 
-pub fn to_protobuf(_signal: Signal, _json: &[u8]) -> Result<Vec<u8>, Malformed> {
-    Err(Malformed::new("JSON is not read yet"))
-}
-
-pub fn from_protobuf(_signal: Signal, protobuf: &[u8]) -> Vec<u8> {
-    protobuf.to_vec()
-}
+pub use read::{signal_of, to_protobuf};
+pub use write::from_protobuf;

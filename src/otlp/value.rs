@@ -158,8 +158,6 @@ fn elements(list: &[u8]) -> impl Iterator<Item = &[u8]> {
 #[inline(never)]
 fn checked_list(list: &[u8], kind: u32, depth: Option<usize>) -> Result<&[u8], Malformed> {
     let Some(depth) = depth else { return Ok(list) };
-    let too_deep =
-        || Malformed::past_limit(format_args!("values nest deeper than the limit of {MAX_DEPTH} levels"));
     let depth = Some(depth.checked_sub(1).ok_or_else(too_deep)?);
     let mut reader = Reader::new(list);
     while let Some(tag) = reader.tag()? {
@@ -170,6 +168,11 @@ fn checked_list(list: &[u8], kind: u32, depth: Option<usize>) -> Result<&[u8], M
         }?;
     }
     Ok(list)
+}
+
+#[cold]
+pub(super) fn too_deep() -> Malformed {
+    Malformed::past_limit(format_args!("values nest deeper than the limit of {MAX_DEPTH} levels"))
 }
 
 #[inline(always)]

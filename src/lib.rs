@@ -21,6 +21,7 @@ mod otlp;
 mod pipeline;
 mod processors;
 mod report;
+mod trace_context;
 mod warning;
 mod wording;
 
@@ -28,4 +29,5 @@ pub use config::{ConfigError, Options};
 pub use otlp::{Encoding, Signal, Timestamp};
 pub use pipeline::{BatchError, Output, Pipeline, Request};
 pub use report::{Counter, Report};
+pub use trace_context::{InvalidHeader, TraceParent};
 pub use warning::{Severity, Warning};

@@ -3,4 +3,6 @@
 mod build;
 mod run;
 
+mod json;
 mod pipeline;
+mod trace_context;

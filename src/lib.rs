@@ -16,6 +16,7 @@
 #![warn(clippy::string_slice, missing_docs)]
 
 mod config;
+mod genai;
 mod hash;
 mod otlp;
 mod pipeline;

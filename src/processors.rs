@@ -5,6 +5,7 @@ mod setup;
 pub use setup::{Access, Key, KeyUse, Setup};
 
 use crate::config::{ConfigError, Node};
+use crate::genai::Calls;
 use crate::hash::Seed;
 use crate::otlp::{Arena, Batch, TraceId};
 use crate::report::Counters;
@@ -79,13 +80,14 @@ pub struct Diagnosis<'p> {
 
 /// State that the processors of one pipeline have in common.
 pub struct Shared {
+    pub calls: Calls,
     /// Each tail sampling decision, if an inspection has asked for them.
     pub decisions: Option<Vec<Decision>>,
 }
 
 impl Shared {
-    pub fn new(_seed: Seed) -> Self {
-        Self { decisions: None }
+    pub fn new(seed: Seed) -> Self {
+        Self { calls: Calls::new(seed), decisions: None }
     }
 }
 

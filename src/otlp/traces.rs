@@ -98,6 +98,9 @@ scalar!(StatusCode, varint => |n| StatusCode(n as i32), put_varint => |code: Sta
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Notes {
     pub call: Call,
+    /// The very same span came before, as after an exporter's retry. It is marked and priced as it was
+    /// then, in case that copy was lost, but adds nothing to totals.
+    pub resent: bool,
     /// A fingerprint of a tool call's name and arguments, which outlives their redaction.
     pub tool_call: Option<std::num::NonZeroU64>,
 }

@@ -1,0 +1,152 @@
+//! What a span in the standard vocabulary says about a model call.
+
+use super::keys;
+use crate::otlp::{Call, Span, SpanKind, StatusCode, Text, Value};
+
+/// LiteLLM writes its own guess as the usage of a call that the provider refused.
+pub(super) const ESTIMATED_INPUT_TOKENS: &str = "litellm.usage.estimated_input_tokens";
+
+/// Token counts. `input` includes both cache counts, and `output` includes `reasoning`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    pub input: Option<u64>,
+    pub output: Option<u64>,
+    pub cache_read: Option<u64>,
+    pub cache_write: Option<u64>,
+    pub reasoning: Option<u64>,
+}
+
+impl Usage {
+    pub fn is_known(self) -> bool {
+        self.input.is_some() || self.output.is_some()
+    }
+
+    pub fn total(self) -> u64 {
+        self.input.unwrap_or(0).saturating_add(self.output.unwrap_or(0))
+    }
+
+    /// What is left of a span's usage without what other spans have reported.
+    pub fn share(self, call: Call) -> Option<Self> {
+        match call {
+            Call::Counted => Some(self),
+            Call::FurtherChoice => Some(Self { input: None, cache_read: None, cache_write: None, ..self }),
+            Call::Unjudged | Call::None | Call::Repeat => None,
+        }
+    }
+}
+
+/// Who recorded a call.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Side {
+    #[default]
+    Client,
+    /// A gateway, or another server that calls a model in its turn.
+    Server,
+    /// The server that ran the model.
+    Engine,
+}
+
+/// Reads both generations of the conventions and their older names. Other dialects need `genai` first.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Facts<'a> {
+    pub operation: Option<Text<'a>>,
+    pub provider: Option<Text<'a>>,
+    pub request_model: Option<Text<'a>>,
+    pub response_model: Option<Text<'a>>,
+    pub response_id: Option<Text<'a>>,
+    /// An engine's name for the request: a string or an int.
+    pub request_id: Option<Value<'a>>,
+    /// As the span states it, repeated or not.
+    pub usage: Usage,
+    pub side: Side,
+    /// What an earlier pipeline found.
+    pub(super) marked: Option<Call>,
+}
+
+impl<'a> Facts<'a> {
+    pub fn of(span: &Span<'a>) -> Self {
+        let side = if span.kind == SpanKind::SERVER { Side::Server } else { Side::Client };
+        let mut facts = Self { side, ..Self::default() };
+        for (key, value) in span.attributes.iter() {
+            match key.split_first_chunk() {
+                Some((b"gen_ai.", rest)) => facts.read(rest, value),
+                Some((b"spansie", _)) if key == keys::REPEAT => facts.marked = marked(value),
+                _ => {}
+            }
+        }
+        if span.status.code == StatusCode::ERROR && span.attributes.contains(ESTIMATED_INPUT_TOKENS) {
+            facts.usage = Usage::default();
+        }
+        // A request that Dynamo refused has no latency to know it by.
+        if span.kind != SpanKind::CLIENT && facts.provider.is_some_and(|provider| provider == "dynamo") {
+            facts.side = Side::Engine;
+        }
+        facts
+    }
+
+    fn read(&mut self, key: &[u8], value: Value<'a>) {
+        let name = || value.as_text().filter(|name| !name.is_empty());
+        let usage = &mut self.usage;
+        match key {
+            b"operation.name" => self.operation = name(),
+            b"provider.name" => self.provider = name().or(self.provider),
+            b"system" => self.provider = self.provider.or(name()),
+            b"request.model" => self.request_model = name(),
+            b"response.model" => self.response_model = name(),
+            b"response.id" => self.response_id = name(),
+            b"request.id" => self.request_id = Some(value),
+            b"usage.input_tokens" => usage.input = count(value).or(usage.input),
+            b"usage.prompt_tokens" => usage.input = usage.input.or(count(value)),
+            b"usage.output_tokens" => usage.output = count(value).or(usage.output),
+            b"usage.completion_tokens" => usage.output = usage.output.or(count(value)),
+            b"usage.cache_read.input_tokens" => usage.cache_read = count(value),
+            b"usage.cache_write.input_tokens" => usage.cache_write = count(value).or(usage.cache_write),
+            b"usage.cache_creation.input_tokens" => usage.cache_write = usage.cache_write.or(count(value)),
+            b"usage.reasoning.output_tokens" => usage.reasoning = count(value),
+            b"latency.e2e" | b"latency.time_to_first_token" => self.side = Side::Engine,
+            _ => {}
+        }
+    }
+
+    /// The model that answered, or else the one asked for.
+    pub fn model(&self) -> Option<Text<'a>> {
+        self.response_model.or(self.request_model)
+    }
+
+    /// Whether the span is one request to a model, and not an agent, a tool or a step.
+    pub fn is_model_call(&self) -> bool {
+        const OPERATIONS: [&str; 5] =
+            ["chat", "embeddings", "text_completion", "generate_content", "realtime_inference"];
+        self.side == Side::Engine
+            || self.operation.is_some_and(|own| OPERATIONS.iter().any(|operation| own == operation))
+    }
+
+    /// What the span that these facts are of adds to totals, once [`Calls`](super::Calls) has judged it.
+    /// A call that reports no usage gives an empty one.
+    pub fn counted(&self, span: &Span<'_>) -> Option<Usage> {
+        self.usage.share(span.notes.call).filter(|_| !span.notes.resent)
+    }
+}
+
+/// A number of tokens, in any type that libraries send it as.
+pub fn count(value: Value<'_>) -> Option<u64> {
+    match value {
+        Value::Int(int) => int.try_into().ok(),
+        Value::Double(double) if double >= 0.0 && double.fract() == 0.0 => Some(double as u64),
+        Value::Str(_) => value.as_str()?.trim().parse().ok(),
+        _ => None,
+    }
+}
+
+/// The value of [`keys::REPEAT`] for a span with this part in the count.
+pub fn repeat_mark(call: Call) -> Option<&'static str> {
+    match call {
+        Call::Repeat => Some("all"),
+        Call::FurtherChoice => Some("input"),
+        Call::Unjudged | Call::None | Call::Counted => None,
+    }
+}
+
+fn marked(mark: Value<'_>) -> Option<Call> {
+    [Call::Repeat, Call::FurtherChoice].into_iter().find(|call| repeat_mark(*call) == mark.as_str())
+}

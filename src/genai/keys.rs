@@ -1,0 +1,67 @@
+//! The attribute names of the GenAI conventions, and the few that we add.
+
+pub const OPERATION: &str = "gen_ai.operation.name";
+pub const PROVIDER: &str = "gen_ai.provider.name";
+/// The provider's name until 2025.
+pub const SYSTEM: &str = "gen_ai.system";
+pub const OUTPUT_TYPE: &str = "gen_ai.output.type";
+pub const CONVERSATION_ID: &str = "gen_ai.conversation.id";
+
+pub const REQUEST_MODEL: &str = "gen_ai.request.model";
+pub const MAX_TOKENS: &str = "gen_ai.request.max_tokens";
+pub const TEMPERATURE: &str = "gen_ai.request.temperature";
+pub const TOP_P: &str = "gen_ai.request.top_p";
+pub const TOP_K: &str = "gen_ai.request.top_k";
+pub const FREQUENCY_PENALTY: &str = "gen_ai.request.frequency_penalty";
+pub const PRESENCE_PENALTY: &str = "gen_ai.request.presence_penalty";
+pub const SEED: &str = "gen_ai.request.seed";
+pub const STOP_SEQUENCES: &str = "gen_ai.request.stop_sequences";
+pub const ENCODING_FORMATS: &str = "gen_ai.request.encoding_formats";
+pub const CHOICE_COUNT: &str = "gen_ai.request.choice.count";
+pub const STREAM: &str = "gen_ai.request.stream";
+pub const REASONING_LEVEL: &str = "gen_ai.request.reasoning.level";
+
+pub const RESPONSE_ID: &str = "gen_ai.response.id";
+pub const RESPONSE_MODEL: &str = "gen_ai.response.model";
+pub const FINISH_REASONS: &str = "gen_ai.response.finish_reasons";
+pub const TIME_TO_FIRST_CHUNK: &str = "gen_ai.response.time_to_first_chunk";
+
+pub const INPUT_TOKENS: &str = "gen_ai.usage.input_tokens";
+pub const OUTPUT_TOKENS: &str = "gen_ai.usage.output_tokens";
+pub const CACHE_READ_TOKENS: &str = "gen_ai.usage.cache_read.input_tokens";
+pub const CACHE_WRITE_TOKENS: &str = "gen_ai.usage.cache_write.input_tokens";
+/// [`CACHE_WRITE_TOKENS`] as v1.41 has it.
+pub const CACHE_CREATION_TOKENS: &str = "gen_ai.usage.cache_creation.input_tokens";
+pub const REASONING_TOKENS: &str = "gen_ai.usage.reasoning.output_tokens";
+/// Not in the conventions, but the name that most backends read.
+pub const COST: &str = "gen_ai.usage.cost";
+
+pub const AGENT_NAME: &str = "gen_ai.agent.name";
+/// [`AGENT_NAME`] of a workflow, as v1.41 has it.
+pub const WORKFLOW_NAME: &str = "gen_ai.workflow.name";
+pub const TOOL_NAME: &str = "gen_ai.tool.name";
+pub const TOOL_DESCRIPTION: &str = "gen_ai.tool.description";
+pub const TOOL_CALL_ID: &str = "gen_ai.tool.call.id";
+pub const TOOL_ARGUMENTS: &str = "gen_ai.tool.call.arguments";
+pub const TOOL_RESULT: &str = "gen_ai.tool.call.result";
+pub const TOOL_DEFINITIONS: &str = "gen_ai.tool.definitions";
+
+pub const INPUT_MESSAGES: &str = "gen_ai.input.messages";
+pub const OUTPUT_MESSAGES: &str = "gen_ai.output.messages";
+pub const SYSTEM_INSTRUCTIONS: &str = "gen_ai.system_instructions";
+
+// The conventions define no span for a model server, so vLLM's names serve for every engine. In seconds.
+pub const REQUEST_ID: &str = "gen_ai.request.id";
+pub const ENGINE_DURATION: &str = "gen_ai.latency.e2e";
+pub const TIME_TO_FIRST_TOKEN: &str = "gen_ai.latency.time_to_first_token";
+pub const TIME_IN_QUEUE: &str = "gen_ai.latency.time_in_queue";
+pub const TIME_IN_PREFILL: &str = "gen_ai.latency.time_in_model_prefill";
+pub const TIME_IN_DECODE: &str = "gen_ai.latency.time_in_model_decode";
+
+pub const SERVICE_NAME: &str = "service.name";
+pub const ERROR_TYPE: &str = "error.type";
+
+/// On a span whose usage other spans have reported: `all` of it, or its `input`.
+pub const REPEAT: &str = "spansieve.repeat";
+/// The input count as it was sent, where cached tokens had to be added to it.
+pub const UNCACHED_INPUT_TOKENS: &str = "spansieve.uncached_input_tokens";

@@ -1,4 +1,4 @@
-module github.com/spansieve/spansieve/bench
+module spansieve/bench
 
 go 1.26.7
 

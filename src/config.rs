@@ -3,15 +3,19 @@
 
 mod env;
 mod error;
+mod facts;
 mod node;
 mod options;
+mod pattern;
 mod read;
 mod table;
 mod yaml;
 
 pub use error::{ConfigError, Position};
+pub use facts::{Access, Facts, Fired, Holder, Key, KeyUse, Rule};
 pub use node::{Content, Literal, Node};
 pub use options::Options;
+pub use pattern::regex;
 pub use read::FromNode;
 pub use table::Table;
 

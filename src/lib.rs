@@ -19,6 +19,7 @@ mod config;
 mod genai;
 mod hash;
 mod otlp;
+mod ottl;
 mod pipeline;
 mod processors;
 mod report;

@@ -12,6 +12,7 @@ mod ids;
 pub mod json;
 mod logs;
 mod metrics;
+mod reshape;
 mod split;
 mod time;
 mod traces;

@@ -1,9 +1,13 @@
 //! One module for each type of processor, and what they have in common.
 
+mod actions;
+mod resource;
 mod setup;
+mod transform;
 
-pub use setup::{Access, Key, KeyUse, Setup};
+pub use setup::Setup;
 
+pub use crate::config::{Access, Key};
 use crate::config::{ConfigError, Node};
 use crate::genai::Calls;
 use crate::hash::Seed;
@@ -16,7 +20,8 @@ pub const KINDS: &[Kind] = &[
     // Ours.
 
     // The Collector's, for editing.
-
+    resource::KIND,
+    transform::KIND,
     // The Collector's, for sampling.
 ];
 

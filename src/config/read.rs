@@ -5,7 +5,6 @@ use std::time::Duration;
 use regex::bytes::Regex;
 
 use super::{ConfigError, Content, Literal, Node};
-use crate::wording::plain;
 
 pub trait FromNode<'n>: Sized {
     fn from_node(node: &'n Node) -> Result<Self, ConfigError>;
@@ -98,11 +97,6 @@ impl FromNode<'_> for Duration {
 
 impl FromNode<'_> for Regex {
     fn from_node(node: &Node) -> Result<Self, ConfigError> {
-        Regex::new(node.text()?).map_err(|error| {
-            // The lines above the last one draw the pattern, which the config already shows.
-            let error = error.to_string();
-            let problem = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            node.error(format_args!("this is not a regular expression: {}", plain(problem)))
-        })
+        super::regex(node.text()?).map_err(|problem| node.error(problem))
     }
 }

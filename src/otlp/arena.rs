@@ -1,13 +1,33 @@
+use std::cell::Cell;
+
 use super::value::{ELEMENT, put_pair};
 use super::{Array, Map, Text, Value, text};
 
+/// How much the rules of a config may add to one batch.
+const MAX_GROWTH_BYTES: usize = 256 << 20;
+
 /// Holds the text and values that processors make, for as long as the batch that points at them.
 #[derive(Default)]
-pub struct Arena(bumpalo::Bump);
+pub struct Arena {
+    bump: bumpalo::Bump,
+    spent: Cell<usize>,
+}
 
 impl Arena {
+    /// Charges for what a user's rule adds to the batch, and says whether that is within the limit.
+    /// A value that is only pointed at counts too, since it is written out in each place.
+    #[inline]
+    pub fn spend(&self, bytes: usize) -> bool {
+        let spent = self.spent.get().saturating_add(bytes);
+        let within = spent <= MAX_GROWTH_BYTES;
+        if within {
+            self.spent.set(spent);
+        }
+        within
+    }
+
     pub fn bytes(&self, bytes: &[u8]) -> &[u8] {
-        self.0.alloc_slice_copy(bytes)
+        self.bump.alloc_slice_copy(bytes)
     }
 
     pub fn text(&self, string: impl AsRef<[u8]>) -> Text<'_> {

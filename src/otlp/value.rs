@@ -63,6 +63,16 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// About how many bytes it takes on the wire.
+    #[inline]
+    pub fn size(self) -> usize {
+        match self {
+            Self::Str(text) => 12 + text.len(),
+            Self::Bytes(bytes) | Self::Array(Array(bytes)) | Self::Map(Map(bytes)) => 12 + bytes.len(),
+            _ => 12,
+        }
+    }
+
     pub fn type_name(self) -> &'static str {
         match self {
             Self::Empty => "empty",

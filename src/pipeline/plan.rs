@@ -1,8 +1,8 @@
 //! Builds the processors that a config runs, in the order that it runs them.
 
 use super::stage::Stage;
-use crate::config::{self, Content, Node, Position};
-use crate::processors::{KINDS, KeyUse, Kind, Setup};
+use crate::config::{self, Content, Facts, Node};
+use crate::processors::{KINDS, Kind, Setup};
 use crate::wording::{nearest, quoted};
 use crate::{ConfigError, Options, Signal, Warning};
 
@@ -22,10 +22,8 @@ pub struct Plan {
     chains: Vec<(Signal, Result<Vec<usize>, String>)>,
     /// Notes and warnings about the config itself.
     pub standing: Vec<Warning>,
-    /// What only `check` says.
-    pub advice: Vec<(Position, Warning)>,
-    /// For each stage, what it does to attributes.
-    pub key_uses: Vec<Vec<KeyUse>>,
+    /// For each stage, what `check` needs to know of it.
+    pub facts: Vec<Facts>,
 }
 
 impl Plan {
@@ -109,12 +107,10 @@ impl Plan {
         let sampler =
             earlier.iter().filter_map(|&index| self.stages.get(index)).find(|stage| stage.kind.samples);
         let after_sampler = sampler.map(|stage| stage.id.as_str());
-        let mut setup =
-            Setup { id, options, after_sampler, standing: vec![], advice: vec![], key_uses: vec![] };
+        let mut setup = Setup { id, options, after_sampler, standing: vec![], facts: Facts::default() };
         let processor = (kind.build)(settings, &mut setup)?;
         self.standing.extend(setup.standing);
-        self.advice.extend(setup.advice);
-        self.key_uses.push(setup.key_uses);
+        self.facts.push(setup.facts);
         self.stages.push(Stage::new(id, kind, processor));
         Ok(self.stages.len() - 1)
     }

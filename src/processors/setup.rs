@@ -1,7 +1,5 @@
-use regex::bytes::Regex;
-
 use crate::Warning;
-use crate::config::{Node, Options, Position};
+use crate::config::{Access, Facts, Key, KeyUse, Node, Options};
 
 /// What a processor is told while it is built, and what it tells about itself.
 pub struct Setup<'s> {
@@ -12,36 +10,21 @@ pub struct Setup<'s> {
     pub after_sampler: Option<&'s str>,
     /// Notes and warnings that stand for as long as the pipeline runs.
     pub standing: Vec<Warning>,
-    /// What only `check` says, such as where the stock Collector would act differently.
-    pub advice: Vec<(Position, Warning)>,
-    /// What the processor does to attributes, in order, for `check`.
-    pub key_uses: Vec<KeyUse>,
+    pub facts: Facts,
 }
 
 impl Setup<'_> {
+    /// Adds what only `check` says, such as where the stock Collector would act differently.
     pub fn advise(&mut self, node: &Node, advice: Warning) {
-        self.advice.push((node.position, advice));
+        self.facts.advice.push((node.position, advice));
     }
 
+    /// Tells `check` what the processor does to an attribute, wherever that stands.
     pub fn uses(&mut self, node: &Node, access: Access, key: Key) {
-        self.key_uses.push(KeyUse { position: node.position, access, key });
+        self.facts.key_uses.push(KeyUse { position: node.position, access, key, signal: None, holder: None });
     }
-}
 
-pub struct KeyUse {
-    pub position: Position,
-    pub access: Access,
-    pub key: Key,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
-    Reads,
-    Sets,
-    Removes,
-}
-
-pub enum Key {
-    Named(String),
-    Matching(Regex),
+    pub fn learn(&mut self, facts: &Facts) {
+        self.facts.extend(facts);
+    }
 }

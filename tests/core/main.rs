@@ -6,3 +6,4 @@ mod run;
 mod json;
 mod pipeline;
 mod trace_context;
+mod transform;

@@ -1,0 +1,112 @@
+//! What the parts of a config say about themselves as they are built, for `check` to weigh.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use regex::bytes::Regex;
+
+use super::{Node, Position};
+use crate::{Signal, Warning};
+
+#[derive(Default)]
+pub struct Facts {
+    pub advice: Vec<(Position, Warning)>,
+    /// In the order in which they happen.
+    pub key_uses: Vec<KeyUse>,
+    pub rules: Vec<Rule>,
+    /// Where every resource is given one `service.name`, whatever it had, and that name.
+    pub forced_services: Vec<(Position, String)>,
+}
+
+impl Facts {
+    /// Registers a rule that should fire on real data. `noun` is what the user calls it.
+    pub fn rule(&mut self, node: &Node, noun: &'static str, signal: Option<Signal>) -> Fired {
+        let fired = Fired::default();
+        self.rules.push(Rule { position: node.position, noun, signal, fired: fired.clone() });
+        fired
+    }
+
+    pub fn extend(&mut self, other: &Self) {
+        self.advice.extend_from_slice(&other.advice);
+        self.key_uses.extend_from_slice(&other.key_uses);
+        self.rules.extend_from_slice(&other.rules);
+        self.forced_services.extend_from_slice(&other.forced_services);
+    }
+}
+
+#[derive(Clone)]
+pub struct KeyUse {
+    pub position: Position,
+    pub access: Access,
+    pub key: Key,
+    /// None for every signal that the processor serves.
+    pub signal: Option<Signal>,
+    /// None for wherever the key stands.
+    pub holder: Option<Holder>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Reads,
+    Sets,
+    /// From every item. A removal under a condition is not reported.
+    Removes,
+}
+
+/// What an attribute belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Holder {
+    Resource,
+    Scope,
+    /// A span, a data point or a log record.
+    Item,
+    Event,
+}
+
+#[derive(Clone)]
+pub enum Key {
+    Named(String),
+    Matching(Regex),
+    AllBut(Vec<Key>),
+}
+
+impl Key {
+    pub const ANY: Self = Self::AllBut(Vec::new());
+
+    pub fn name(&self) -> Option<&str> {
+        if let Self::Named(name) = self { Some(name) } else { None }
+    }
+
+    pub fn covers(&self, name: &str) -> bool {
+        match self {
+            Self::Named(own) => own == name,
+            Self::Matching(pattern) => pattern.is_match(name.as_bytes()),
+            Self::AllBut(spared) => !spared.iter().any(|key| key.covers(name)),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Rule {
+    pub position: Position,
+    pub noun: &'static str,
+    pub signal: Option<Signal>,
+    pub fired: Fired,
+}
+
+/// Whether a rule has ever applied. Its processor marks it, and `check` reads it.
+#[derive(Clone, Default)]
+pub struct Fired(Arc<AtomicBool>);
+
+impl Fired {
+    #[inline]
+    pub fn mark_if(&self, applied: bool) {
+        if applied {
+            self.0.store(true, Ordering::Relaxed);
+        }
+    }
+
+    pub fn ever(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}

@@ -1,0 +1,302 @@
+//! The functions that change telemetry.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bstr::ByteSlice;
+use regex::bytes::Regex;
+
+use super::call::{Arguments, Edit, Function, Param, Takes, any, optional, param};
+use super::converters::{Mapping, char_start};
+use super::datum::Datum;
+use super::expr::Expr;
+use super::fault::{Fault, Outcome};
+use super::scene::Scene;
+use super::store::Store;
+use crate::otlp::{Attributes, Text, Value, text};
+
+pub const fn row(name: &'static str, params: &'static [Param], run: Edit) -> Function<Edit> {
+    Function { name, params, run }
+}
+
+const TARGET: Param = param("target", Takes::Target);
+const MAP: Param = param("target", Takes::MapTarget);
+const PATTERN: Param = param("pattern", Takes::Pattern);
+const REGEX: Param = param("regex_pattern", Takes::Pattern);
+const GLOB: Param = param("pattern", Takes::Glob);
+const LIMIT: Param = param("limit", Takes::Count);
+const MODE: Param = param("mode", Takes::OneOf(&["key", "value"]));
+const WITH: Param = any("replacement");
+const FUNCTION: Param = optional("function", Takes::Mapping);
+const FORMAT: Param = optional("replacement_format", Takes::Any);
+
+pub const EDITORS: &[Function<Edit>] = &[
+    row("set", &[TARGET, any("value")], set),
+    row("append", &[TARGET, optional("value", Takes::Any), optional("values", Takes::Any)], append),
+    row("delete_key", &[MAP, any("key")], |a, s| {
+        let key = a.expr(1).eval(s)?.text()?;
+        a.expr(0).edit_map(s, |map, _| Ok(map.remove(key).is_some()))
+    }),
+    row("delete_matching_keys", &[MAP, PATTERN], |a, s| {
+        let pattern = a.pattern(1)?;
+        retain(a, s, |key| !pattern.is_match(key))
+    }),
+    row("keep_keys", &[MAP, any("keys")], |a, s| {
+        let keys = key_set(a, 1, s)?;
+        retain(a, s, |key| keys.contains(key))
+    }),
+    row("keep_matching_keys", &[MAP, PATTERN], |a, s| {
+        let pattern = a.pattern(1)?;
+        retain(a, s, |key| pattern.is_match(key))
+    }),
+    row("limit", &[MAP, LIMIT, any("priority_keys")], limit),
+    row(
+        "truncate_all",
+        &[MAP, LIMIT, optional("utf8_safe", Takes::Any), optional("truncation_marker", Takes::Any)],
+        truncate_all,
+    ),
+    row(
+        "merge_maps",
+        &[MAP, any("source"), param("strategy", Takes::OneOf(&["insert", "update", "upsert"]))],
+        merge_maps,
+    ),
+    row("flatten", &[MAP, optional("prefix", Takes::Any), optional("depth", Takes::Count)], flatten),
+    row("replace_pattern", &[TARGET, REGEX, WITH, FUNCTION, FORMAT], |a, s| replace_in_target(a, s, true)),
+    row("replace_match", &[TARGET, GLOB, WITH, FUNCTION, FORMAT], |a, s| replace_in_target(a, s, false)),
+    row("replace_all_patterns", &[MAP, MODE, REGEX, WITH, FUNCTION, FORMAT], |a, s| {
+        let replacer = Replacer::new(a, 2, true, s)?;
+        if a.text(1, s)? == "key" {
+            return a.expr(0).edit_map(s, |map, store| replace_in_keys(map, &replacer, store));
+        }
+        a.expr(0).edit_map(s, |map, store| edit_strings(map, |old| replacer.apply(old, store)))
+    }),
+    row("replace_all_matches", &[MAP, GLOB, WITH, FUNCTION, FORMAT], |a, s| {
+        let replacer = Replacer::new(a, 1, false, s)?;
+        a.expr(0).edit_map(s, |map, store| edit_strings(map, |old| replacer.apply(old, store)))
+    }),
+];
+
+/// A missing value leaves the target alone, so that a copy never wipes it. Only `nil` itself empties it.
+fn set<'a>(arguments: &'a Arguments, scene: &mut Scene<'_, 'a>) -> Outcome<bool> {
+    let source = arguments.expr(1);
+    let datum = source.eval(scene)?;
+    if datum.is_nil() && !source.is_nil() {
+        return Ok(false);
+    }
+    arguments.expr(0).assign(scene, datum)?;
+    Ok(true)
+}
+
+fn append<'a>(arguments: &'a Arguments, scene: &mut Scene<'_, 'a>) -> Outcome<bool> {
+    let mut elements = match arguments.given(0, scene)? {
+        Some(Datum::Value(Value::Array(array))) => array.iter().map(Datum::Value).collect(),
+        single => Vec::from_iter(single),
+    };
+    elements.extend(arguments.given(1, scene)?);
+    elements.extend(arguments.list(2, scene)?);
+    let array = scene.store.array(elements.into_iter().map(Datum::value))?;
+    arguments.expr(0).assign(scene, array.into())?;
+    Ok(true)
+}
+
+fn key_set<'a>(arguments: &'a Arguments, index: usize, scene: &Scene<'_, 'a>) -> Outcome<BTreeSet<Text<'a>>> {
+    arguments.list(index, scene)?.into_iter().map(Datum::text).collect()
+}
+
+fn retain<'a>(
+    arguments: &'a Arguments,
+    scene: &mut Scene<'_, 'a>,
+    keep: impl Fn(Text<'a>) -> bool,
+) -> Outcome<bool> {
+    arguments.expr(0).edit_map(scene, |map, _| {
+        let before = map.len();
+        map.retain(|key, _| keep(key));
+        Ok(map.len() < before)
+    })
+}
+
+fn limit<'a>(arguments: &'a Arguments, scene: &mut Scene<'_, 'a>) -> Outcome<bool> {
+    let (limit, priority) = (arguments.count(1, scene)?, key_set(arguments, 2, scene)?);
+    arguments.expr(0).edit_map(scene, |map, _| {
+        let before = map.len();
+        let mut room = limit.saturating_sub(map.iter().filter(|(key, _)| priority.contains(key)).count());
+        map.retain(|key, _| priority.contains(key) || room.checked_sub(1).map(|left| room = left).is_some());
+        Ok(map.len() < before)
+    })
+}
+
+/// Replaces each string value for which `edit` gives another. Strings inside arrays and maps are left.
+fn edit_strings<'a>(
+    map: &mut Attributes<'a>,
+    edit: impl Fn(Text<'a>) -> Outcome<Option<Text<'a>>>,
+) -> Outcome<bool> {
+    let (mut changed, mut fault) = (false, None);
+    map.edit(|key, value| {
+        let new = edit(value.as_text()?).map_err(|error| fault = Some(error)).ok()??;
+        changed = true;
+        Some((key, Value::Str(new)))
+    });
+    fault.map_or(Ok(changed), Err)
+}
+
+fn truncate_all<'a>(arguments: &'a Arguments, scene: &mut Scene<'_, 'a>) -> Outcome<bool> {
+    let limit = arguments.count(1, scene)?;
+    let marker: &[u8] = arguments.given(3, scene)?.map_or(Ok(text("")), Datum::text)?;
+    let room =
+        limit.checked_sub(marker.len()).ok_or_else(|| Fault::new("the marker is longer than the limit"))?;
+    arguments.expr(0).edit_map(scene, |map, store| {
+        edit_strings(map, |long| {
+            if long.len() <= limit {
+                return Ok(None);
+            }
+            let kept = long.get(..char_start(long, room)).unwrap_or_default();
+            Ok(Some(if marker.is_empty() { text(kept) } else { store.join([Ok(kept), Ok(marker)])? }))
+        })
+    })
+}
+
+fn merge_maps<'a>(arguments: &'a Arguments, scene: &mut Scene<'_, 'a>) -> Outcome<bool> {
+    let (source, strategy) = (arguments.get(1, scene)?, arguments.text(2, scene)?);
+    scene.store.spend(source.value()?.size())?;
+    let source = source.map()?;
+    arguments.expr(0).edit_map(scene, |map, _| {
+        let mut left: BTreeMap<_, _> = source.iter().collect();
+        let mut changed = false;
+        map.edit(|key, _| {
+            let new = left.remove(key).filter(|_| strategy != "insert")?;
+            changed = true;
+            Some((key, new))
+        });
+        for (key, _) in source.iter().filter(|_| strategy != "update") {
+            if let Some(value) = left.remove(key) {
+                map.push(key, value);
+                changed = true;
+            }
+        }
+        Ok(changed)
+    })
+}
+
+/// Of pairs with one key, keeps the first one's place and the last one's value.
+fn without_repeats<'a>(pairs: &[(Text<'a>, Value<'a>)]) -> Attributes<'a> {
+    let mut last: BTreeMap<_, _> = pairs.iter().copied().collect();
+    pairs.iter().filter_map(|(key, _)| last.remove_entry(key)).collect()
+}
+
+fn flatten<'a>(arguments: &'a Arguments, scene: &mut Scene<'_, 'a>) -> Outcome<bool> {
+    fn spread<'a>(
+        key: Text<'a>,
+        value: Value<'a>,
+        depth: usize,
+        store: Store<'a>,
+        out: &mut Vec<(Text<'a>, Value<'a>)>,
+    ) -> Outcome<()> {
+        let mut child = |name: &[u8], value| {
+            store.spend(size_of::<(Text, Value)>())?;
+            spread(store.join([key, text("."), text(name)].map(Ok))?, value, depth - 1, store, out)
+        };
+        match value {
+            Value::Map(map) if depth > 0 => map.iter().try_for_each(|(name, value)| child(name, value)),
+            Value::Array(array) if depth > 0 => array
+                .iter()
+                .enumerate()
+                .try_for_each(|(index, value)| child(index.to_string().as_bytes(), value)),
+            _ => {
+                out.push((key, value));
+                Ok(())
+            }
+        }
+    }
+
+    let prefix = arguments.given(1, scene)?.map_or(Ok(text("")), Datum::text)?;
+    let depth = if arguments.expr(2).is_nil() { usize::MAX } else { arguments.count(2, scene)? };
+    arguments.expr(0).edit_map(scene, |map, store| {
+        let mut flat = Vec::new();
+        for (key, value) in map.iter() {
+            let key = if prefix.is_empty() { key } else { store.join([prefix, text("."), key].map(Ok))? };
+            spread(key, value, depth, store, &mut flat)?;
+        }
+        let changed = !map.iter().map(|(key, _)| key).eq(flat.iter().map(|(key, _)| *key));
+        if changed {
+            *map = without_repeats(&flat);
+        }
+        Ok(changed)
+    })
+}
+
+/// The last four arguments of the `replace_` functions.
+struct Replacer<'a> {
+    pattern: &'a Regex,
+    replacement: Text<'a>,
+    /// Whether `$1` in the replacement stands for a group. A glob has none.
+    expands: bool,
+    /// The function to apply to the replacement, and what stands before and after `%s` in the format.
+    mapping: Option<(Mapping, &'a [u8], &'a [u8])>,
+}
+
+impl<'a> Replacer<'a> {
+    fn new(arguments: &'a Arguments, first: usize, expands: bool, scene: &Scene<'_, 'a>) -> Outcome<Self> {
+        let format = arguments.given(first + 3, scene)?.map_or(Ok(text("%s")), Datum::text)?;
+        let (before, after) =
+            format.split_once_str("%s").ok_or_else(|| Fault::new("the format has no %s"))?;
+        let mapping = match arguments.expr(first + 2) {
+            Expr::Mapping(mapping) => Some((*mapping, before, after)),
+            _ => None,
+        };
+        Ok(Self {
+            pattern: arguments.pattern(first)?,
+            replacement: arguments.text(first + 1, scene)?,
+            expands,
+            mapping,
+        })
+    }
+
+    /// None if nothing matches.
+    fn apply(&self, old: Text<'a>, store: Store<'a>) -> Outcome<Option<Text<'a>>> {
+        if !self.pattern.is_match(old) {
+            return Ok(None);
+        }
+        let references = self.replacement.iter().filter(|&&byte| byte == b'$').count();
+        let (mut new, mut copied) = (Vec::new(), 0);
+        for captures in self.pattern.captures_iter(old) {
+            let found = captures.get_match();
+            store.spend(found.len().saturating_mul(references).saturating_add(self.replacement.len()))?;
+            new.extend_from_slice(old.get(copied..found.start()).unwrap_or_default());
+            copied = found.end();
+            let start = new.len();
+            if self.expands {
+                captures.expand(self.replacement, &mut new);
+            } else {
+                new.extend_from_slice(self.replacement);
+            }
+            if let Some((mapping, before, after)) = self.mapping {
+                let mapped = [before, &mapping(&new.split_off(start)), after].concat();
+                store.spend(mapped.len())?;
+                new.extend(mapped);
+            }
+        }
+        new.extend_from_slice(old.get(copied..).unwrap_or_default());
+        store.text(new).map(Some)
+    }
+}
+
+fn replace_in_target<'a>(
+    arguments: &'a Arguments,
+    scene: &mut Scene<'_, 'a>,
+    expands: bool,
+) -> Outcome<bool> {
+    let Datum::Value(Value::Str(old)) = arguments.get(0, scene)? else { return Ok(false) };
+    let Some(new) = Replacer::new(arguments, 1, expands, scene)?.apply(old, scene.store)? else {
+        return Ok(false);
+    };
+    arguments.expr(0).assign(scene, new.into())?;
+    Ok(true)
+}
+
+fn replace_in_keys<'a>(map: &mut Attributes<'a>, replacer: &Replacer<'a>, store: Store<'a>) -> Outcome<bool> {
+    if !map.iter().any(|(key, _)| replacer.pattern.is_match(key)) {
+        return Ok(false);
+    }
+    let renamed = map.iter().map(|(key, value)| Ok((replacer.apply(key, store)?.unwrap_or(key), value)));
+    *map = without_repeats(&renamed.collect::<Outcome<Vec<_>>>()?);
+    Ok(true)
+}

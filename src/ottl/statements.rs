@@ -1,0 +1,188 @@
+mod effects;
+
+use super::call::{Arguments, Edit};
+use super::expr::Expr;
+use super::fault::{ErrorMode, Faults, Halt, Outcome};
+use super::parser::Parser;
+use super::scene::{Scene, Slot};
+use super::source::{Source, context_of};
+use super::{Conditions, Level};
+use crate::config::{ConfigError, Facts, Fired, Node};
+use crate::otlp::{Arena, Attributes, Batch, Groups, Item, LogRecord, Metric, Span, with_groups};
+use crate::{Signal, Warning};
+
+/// Statements that run in order on each thing of one level, if the group's conditions match it.
+pub struct Statements {
+    signal: Signal,
+    level: Level,
+    conditions: Conditions,
+    statements: Vec<Statement>,
+    faults: Faults,
+    facts: Facts,
+}
+
+struct Statement {
+    edit: Edit,
+    arguments: Arguments,
+    guard: Option<Expr>,
+    line: u32,
+    fired: Fired,
+}
+
+impl Statement {
+    #[inline(always)]
+    fn run<'a>(&'a self, scene: &mut Scene<'_, 'a>) -> Outcome<()> {
+        if self.guard.as_ref().map_or(Ok(true), |guard| guard.holds(scene))? {
+            self.fired.mark_if((self.edit)(&self.arguments, scene)?);
+        }
+        Ok(())
+    }
+}
+
+impl Statements {
+    pub fn compile(
+        statements: &[Node],
+        conditions: &[Node],
+        signal: Signal,
+        context: Option<Level>,
+        mode: ErrorMode,
+    ) -> Result<Self, ConfigError> {
+        let conditions = Conditions::parse(conditions, context)?;
+        let parsed = statements.iter().map(|node| Source::parse(node, context, Parser::statement));
+        let parsed = parsed.collect::<Result<Vec<_>, _>>()?;
+        let sources =
+            conditions.iter().map(|(_, source)| source).chain(parsed.iter().map(|(_, source)| source));
+        let level = context_of(sources, context, signal)?;
+
+        let conditions = Conditions::new(conditions, signal, level, mode);
+        let mut facts = Facts::default();
+        facts.extend(conditions.facts());
+        let mut statements = Vec::new();
+        for (statement, source) in parsed {
+            if level != Level::Metric && super::metric_editors::is_one(statement.editor.name) {
+                let message =
+                    "this function needs the metric context; give it a group with `context: metric`";
+                return Err(source.node.error(message));
+            }
+            effects::describe(&statement, &source, &conditions, signal, &mut facts);
+            statements.push(Statement {
+                edit: statement.editor.run,
+                arguments: statement.arguments,
+                guard: statement.guard,
+                line: source.node.position.line,
+                fired: facts.rule(source.node, "statement", Some(signal)),
+            });
+        }
+        Ok(Self { signal, level, conditions, statements, faults: Faults::new(mode), facts })
+    }
+
+    pub fn facts(&self) -> &Facts {
+        &self.facts
+    }
+
+    /// Does nothing to a batch of another signal.
+    pub fn apply<'a>(&'a self, batch: &mut Batch<'a>, arena: &'a Arena) -> Result<(), Halt> {
+        if batch.signal() != self.signal {
+            return Ok(());
+        }
+        with_groups!(batch, groups => self.walk(groups, arena))
+    }
+
+    pub fn errors(&self) -> u64 {
+        self.faults.count() + self.conditions.errors()
+    }
+
+    pub fn diagnose(&self, owner: &str, warnings: &mut Vec<Warning>) {
+        self.conditions.diagnose(owner, warnings);
+        self.faults.diagnose(owner, "a statement that fails is skipped", warnings);
+    }
+
+    fn walk<'a, T: Subject<'a>>(&'a self, groups: &mut Groups<'a, T>, arena: &'a Arena) -> Result<(), Halt> {
+        for outer in &mut groups.resources {
+            if self.level == Level::Resource {
+                let (resource, resource_schema_url) =
+                    (Slot::Write(&mut outer.resource), Slot::Write(&mut outer.schema_url));
+                self.run(&mut Scene { resource, resource_schema_url, ..Scene::empty(arena) })?;
+                continue;
+            }
+            for inner in &mut outer.scopes {
+                let mut scene = Scene {
+                    resource: Slot::Write(&mut outer.resource),
+                    resource_schema_url: Slot::Write(&mut outer.schema_url),
+                    scope: Slot::Write(&mut inner.scope),
+                    scope_schema_url: Slot::Write(&mut inner.schema_url),
+                    ..Scene::empty(arena)
+                };
+                if self.level == Level::Scope {
+                    self.run(&mut scene)?;
+                    continue;
+                }
+                let in_parts = matches!(self.level, Level::SpanEvent | Level::DataPoint);
+                for item in &mut inner.items {
+                    let turns = if in_parts { item.parts() } else { 1 };
+                    item.enter(&mut scene);
+                    for index in 0..turns {
+                        scene.index = index;
+                        self.run(&mut scene)?;
+                    }
+                }
+                T::adopt(scene.new_metrics, &mut inner.items);
+            }
+        }
+        Ok(())
+    }
+
+    fn run<'a>(&'a self, scene: &mut Scene<'_, 'a>) -> Result<(), Halt> {
+        if !scene.cache.is_empty() {
+            scene.cache = Attributes::default();
+        }
+        if self.conditions.is_empty() || self.conditions.hold_in(scene)? {
+            for statement in &self.statements {
+                statement.run(scene).or_else(|fault| self.faults.meet(statement.line, fault))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// How the items of each signal take their turn in a scene.
+trait Subject<'a>: Sized {
+    fn enter<'s>(&'s mut self, scene: &mut Scene<'s, 'a>);
+
+    /// The number of events, or of data points.
+    fn parts(&self) -> usize {
+        0
+    }
+
+    fn adopt(_new_metrics: Vec<Metric<'a>>, _items: &mut Vec<Self>) {}
+}
+
+impl<'a> Subject<'a> for Span<'a> {
+    fn enter<'s>(&'s mut self, scene: &mut Scene<'s, 'a>) {
+        scene.span = Slot::Write(self);
+    }
+
+    fn parts(&self) -> usize {
+        self.events.len()
+    }
+}
+
+impl<'a> Subject<'a> for Metric<'a> {
+    fn enter<'s>(&'s mut self, scene: &mut Scene<'s, 'a>) {
+        scene.metric = Slot::Write(self);
+    }
+
+    fn parts(&self) -> usize {
+        self.count()
+    }
+
+    fn adopt(new_metrics: Vec<Self>, items: &mut Vec<Self>) {
+        items.extend(new_metrics);
+    }
+}
+
+impl<'a> Subject<'a> for LogRecord<'a> {
+    fn enter<'s>(&'s mut self, scene: &mut Scene<'s, 'a>) {
+        scene.log = Slot::Write(self);
+    }
+}

@@ -9,15 +9,17 @@ mod options;
 mod pattern;
 mod read;
 mod table;
+mod wildcards;
 mod yaml;
 
 pub use error::{ConfigError, Position};
 pub use facts::{Access, Facts, Fired, Holder, Key, KeyUse, Rule};
 pub use node::{Content, Literal, Node};
 pub use options::Options;
-pub use pattern::regex;
+pub use pattern::{regex, unicode_regex};
 pub use read::FromNode;
 pub use table::Table;
+pub use wildcards::Wildcards;
 
 use crate::Warning;
 

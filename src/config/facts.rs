@@ -68,7 +68,10 @@ pub enum Key {
     Named(String),
     Matching(Regex),
     AllBut(Vec<Key>),
+    Where(KeyTest),
 }
+
+type KeyTest = Arc<dyn Fn(&[u8]) -> bool + Send + Sync>;
 
 impl Key {
     pub const ANY: Self = Self::AllBut(Vec::new());
@@ -82,6 +85,7 @@ impl Key {
             Self::Named(own) => own == name,
             Self::Matching(pattern) => pattern.is_match(name.as_bytes()),
             Self::AllBut(spared) => !spared.iter().any(|key| key.covers(name)),
+            Self::Where(test) => test(name.as_bytes()),
         }
     }
 }

@@ -5,7 +5,12 @@ use regex::bytes::Regex;
 use crate::wording::plain;
 
 pub fn regex(pattern: &str) -> Result<Regex, String> {
-    Regex::new(&from_go(pattern)).map_err(|error| {
+    unicode_regex(&from_go(pattern))
+}
+
+/// In the dialect of the `regex` crate, whose classes know all of Unicode.
+pub fn unicode_regex(pattern: &str) -> Result<Regex, String> {
+    Regex::new(pattern).map_err(|error| {
         // The lines above the last one draw the pattern, which the config already shows.
         let error = error.to_string();
         let problem = error.lines().last().unwrap_or_default().trim_start_matches("error: ");

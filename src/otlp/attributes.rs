@@ -27,6 +27,14 @@ struct Entry<'a> {
     end: u32,
 }
 
+/// What is to become of a value.
+#[derive(Clone, Copy, Debug)]
+pub enum Revision<'a> {
+    Keep,
+    Remove,
+    Replace(Value<'a>),
+}
+
 impl<'a> Entry<'a> {
     #[inline]
     fn edited(key: Text<'a>, value: Value<'a>) -> Self {
@@ -110,6 +118,19 @@ impl<'a> Attributes<'a> {
         }
     }
 
+    /// Keeps, removes or replaces each value, in one pass.
+    #[inline]
+    pub fn revise(&mut self, mut revision: impl FnMut(Text<'a>, Value<'a>) -> Revision<'a>) {
+        self.entries.retain_mut(|entry| match revision(entry.key, entry.value) {
+            Revision::Keep => true,
+            Revision::Remove => false,
+            Revision::Replace(value) => {
+                *entry = Entry::edited(entry.key, value);
+                true
+            }
+        });
+    }
+
     fn position(&self, key: &[u8], from: usize) -> Option<usize> {
         let later = self.entries.get(from..)?;
         later.iter().position(|entry| same_key(entry.key, key)).map(|index| from + index)
@@ -118,7 +139,7 @@ impl<'a> Attributes<'a> {
 
 /// WebAssembly's `memcmp` goes byte by byte from the front, where keys share long prefixes.
 #[inline(always)]
-fn same_key(mut a: &[u8], mut b: &[u8]) -> bool {
+pub fn same_key(mut a: &[u8], mut b: &[u8]) -> bool {
     if a.len() != b.len() {
         return false;
     }

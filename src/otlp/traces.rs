@@ -95,7 +95,7 @@ scalar!(SpanKind, varint => |n| SpanKind(n as i32), put_varint => |kind: SpanKin
 scalar!(StatusCode, varint => |n| StatusCode(n as i32), put_varint => |code: StatusCode| i64::from(code.0) as u64);
 
 /// What one processor has learnt about a span, for later ones. It is never sent.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Notes {
     pub call: Call,
     /// The very same span came before, as after an exporter's retry. It is marked and priced as it was
@@ -103,6 +103,8 @@ pub struct Notes {
     pub resent: bool,
     /// A fingerprint of a tool call's name and arguments, which outlives their redaction.
     pub tool_call: Option<std::num::NonZeroU64>,
+    /// In US dollars, whatever attribute it was written to.
+    pub cost: Option<f64>,
 }
 
 /// A span's part in counting each model call once.

@@ -3,6 +3,7 @@
 mod board;
 mod books;
 mod clock;
+mod content_check;
 mod outbox;
 pub(crate) mod plan;
 mod stage;
@@ -12,6 +13,7 @@ use std::borrow::Cow;
 use self::board::Board;
 use self::books::Books;
 use self::clock::Clock;
+use self::content_check::ContentCheck;
 use self::outbox::Outbox;
 use self::plan::Plan;
 use self::stage::Run;
@@ -56,6 +58,7 @@ pub struct Pipeline {
     books: Books,
     board: Board,
     outbox: Outbox,
+    content_checks: Vec<ContentCheck>,
     /// Nothing has come in since the last drain.
     drained: bool,
 }
@@ -105,8 +108,10 @@ impl Pipeline {
     /// `config` is Collector YAML, whole or in part. An empty one gives `genai`, `genai_cost` and
     /// `genai_redact`.
     pub fn new(config: &str, options: &Options) -> Result<Self, ConfigError> {
+        let plan = Plan::new(config, options)?;
         Ok(Self {
-            plan: Plan::new(config, options)?,
+            content_checks: ContentCheck::where_needed(&plan),
+            plan,
             shared: Shared::new(options.seed),
             clock: Clock::default(),
             books: Books::default(),
@@ -206,8 +211,8 @@ impl Pipeline {
     }
 
     fn run<'a, 'p>(&'p mut self, arena: &'a Arena, draining: bool) -> (Run<'a, 'p>, &'p mut Plan) {
-        let Self { plan, shared, clock, books, outbox, .. } = self;
-        (Run { arena, shared, clock, books, outbox, draining }, plan)
+        let Self { plan, shared, clock, books, outbox, content_checks, .. } = self;
+        (Run { arena, shared, clock, books, outbox, content_checks, draining }, plan)
     }
 
     fn output(&mut self, at_end: bool) -> Output {
@@ -227,6 +232,7 @@ impl Pipeline {
         for stage in &self.plan.stages {
             stage.diagnose(&mut diagnosis);
         }
+        warnings.extend(self.content_checks.iter().filter_map(ContentCheck::warning));
         warnings
     }
 }

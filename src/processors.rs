@@ -1,6 +1,8 @@
 //! One module for each type of processor, and what they have in common.
 
 mod actions;
+mod genai_cost;
+mod genai_redact;
 mod resource;
 mod setup;
 mod transform;
@@ -18,7 +20,8 @@ use crate::{Signal, Timestamp, Warning};
 /// Every type of processor that a config can name.
 pub const KINDS: &[Kind] = &[
     // Ours.
-
+    genai_cost::KIND,
+    genai_redact::KIND,
     // The Collector's, for editing.
     resource::KIND,
     transform::KIND,

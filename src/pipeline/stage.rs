@@ -2,6 +2,7 @@
 
 use super::books::Books;
 use super::clock::Clock;
+use super::content_check::ContentCheck;
 use super::outbox::Outbox;
 use crate::otlp::{Arena, Batch};
 use crate::processors::{Context, Diagnosis, Failure, Kind, Processor, Shared};
@@ -60,6 +61,7 @@ pub struct Run<'a, 'p> {
     pub clock: &'p Clock,
     pub books: &'p mut Books,
     pub outbox: &'p mut Outbox,
+    pub content_checks: &'p mut [ContentCheck],
     pub draining: bool,
 }
 
@@ -86,6 +88,7 @@ impl<'a> Run<'a, '_> {
             let before = std::mem::replace(&mut count, batch.count());
             self.book(signal, kind, losses, before as i64 - count as i64, newly_held);
         }
+        self.content_checks.iter_mut().for_each(|check| check.look_at(&batch));
         self.outbox.push(batch, if count > 0 { source_bytes } else { 0 }, self.books);
     }
 

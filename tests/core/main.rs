@@ -2,8 +2,11 @@
 
 mod build;
 mod run;
+mod workload;
 
+mod cost;
 mod json;
 mod pipeline;
+mod redaction;
 mod trace_context;
 mod transform;

@@ -16,6 +16,7 @@
 #![warn(clippy::string_slice, missing_docs)]
 
 mod config;
+pub mod files;
 mod genai;
 mod hash;
 mod otlp;

@@ -5,8 +5,10 @@ mod run;
 mod workload;
 
 mod cost;
+mod files;
 mod json;
 mod pipeline;
 mod redaction;
+mod scrapes;
 mod trace_context;
 mod transform;

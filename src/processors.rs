@@ -3,8 +3,10 @@
 mod actions;
 mod genai_cost;
 mod genai_redact;
+mod probabilistic_sampler;
 mod resource;
 mod setup;
+mod tail_sampling;
 mod transform;
 
 pub use setup::Setup;
@@ -26,6 +28,8 @@ pub const KINDS: &[Kind] = &[
     resource::KIND,
     transform::KIND,
     // The Collector's, for sampling.
+    probabilistic_sampler::KIND,
+    tail_sampling::KIND,
 ];
 
 pub struct Kind {

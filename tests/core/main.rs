@@ -9,6 +9,7 @@ mod files;
 mod json;
 mod pipeline;
 mod redaction;
+mod sampling;
 mod scrapes;
 mod trace_context;
 mod transform;

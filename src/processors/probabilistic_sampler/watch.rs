@@ -1,0 +1,141 @@
+//! Notices a probabilistic sampler that keeps nothing, or that cannot sample what it is sent.
+
+use std::collections::BTreeSet;
+
+use super::carrier::Problem;
+use super::threshold::Randomness;
+use crate::report::Counters;
+use crate::wording::{counted, quoted, rounded};
+use crate::{Signal, Warning};
+
+/// With this many matches expected, chance alone gives none once in 22,000 times.
+pub const ENOUGH_EXPECTED: f64 = 10.0;
+
+/// `hash_seed` mode keeps nothing below one bucket in 16,384.
+const LEAST_PERCENT: f64 = 100.0 / 16384.0;
+
+/// Enough to expect ten at the least percentage.
+const MOST_TRACES: usize = 170_000;
+
+pub struct Watch {
+    id: String,
+    signal: Signal,
+    percent: f64,
+    seen: u64,
+    kept: u64,
+    /// One trace's spans share a fate, so it is traces that count. Kept only until something is.
+    traces: BTreeSet<Randomness>,
+    problems: u64,
+    last_problem: Option<Problem>,
+}
+
+impl Watch {
+    pub fn new(id: &str, signal: Signal, percent: f32) -> Self {
+        let (id, percent) = (id.to_owned(), percent.into());
+        Self {
+            id,
+            signal,
+            percent,
+            seen: 0,
+            kept: 0,
+            traces: BTreeSet::new(),
+            problems: 0,
+            last_problem: None,
+        }
+    }
+
+    /// Returns `kept`.
+    pub fn note(&mut self, randomness: Option<Randomness>, problem: Option<Problem>, kept: bool) -> bool {
+        self.seen += 1;
+        self.kept += u64::from(kept);
+        self.problems += u64::from(problem.is_some());
+        self.last_problem = problem.or(self.last_problem);
+        if kept {
+            self.traces.clear();
+        } else if self.kept == 0 && self.traces.len() < MOST_TRACES {
+            self.traces.extend(randomness);
+        }
+        kept
+    }
+
+    /// The sampler is its own one policy, so that one alert covers both kinds of sampler.
+    pub fn count(watches: [&Self; 2], counters: &mut Counters<'_>) {
+        let labels = &[("policy", watches[0].id.as_str())];
+        let sum = |figure: fn(&Self) -> u64| watches.into_iter().map(figure).sum();
+        counters.add("policy_evaluated_total", labels, sum(|watch| watch.seen));
+        counters.add("policy_matched_total", labels, sum(|watch| watch.kept));
+        counters.add("sampler_errors_total", &[], sum(|watch| watch.problems));
+    }
+
+    pub fn diagnose(&self, fail_closed: bool, warnings: &mut Vec<Warning>) {
+        let (name, item) = (quoted(&self.id), self.signal.item());
+        if let Some((cause, evidence, help)) = self.why_nothing().filter(|_| self.kept == 0 && self.seen > 0)
+        {
+            let message = format!("sampler {name} kept 0 of {}", counted(self.seen, item));
+            warnings.push(
+                Warning::new("zero_kept", &self.id, &message).cause(cause).evidence(evidence).help(help),
+            );
+            warnings.push(Warning::new("nothing_kept", &self.id, message));
+        }
+        if let Some((cause, evidence, help)) = self.last_problem.map(describe) {
+            let fate = if fail_closed { "dropped them (fail_closed: true)" } else { "kept them all" };
+            let message =
+                format!("sampler {name} could not sample {}, and {fate}", counted(self.problems, item));
+            warnings.push(
+                Warning::new("cannot_sample", &self.id, message).cause(cause).evidence(evidence).help(help),
+            );
+        }
+    }
+
+    fn why_nothing(&self) -> Option<(&'static str, String, &'static str)> {
+        let expected = self.traces.len() as f64 * self.percent / 100.0;
+        if self.percent < LEAST_PERCENT && self.traces.iter().eq([&Randomness::HIGHEST]) {
+            let evidence = format!("sampling_percentage is {}", rounded(self.percent));
+            Some((
+                "no_budget",
+                evidence,
+                "raise it: 10 means one trace in ten, and hash_seed mode needs 0.0062 or more",
+            ))
+        } else if let Some((_, evidence, help)) =
+            self.last_problem.filter(|_| self.problems == self.seen).map(describe)
+        {
+            Some(("vetoed", evidence.to_owned(), help))
+        } else {
+            let evidence = format!(
+                "at {}%, about {expected:.0} traces were expected, so the ids are not random",
+                rounded(self.percent)
+            );
+            (expected >= ENOUGH_EXPECTED).then_some((
+                "no_such_value",
+                evidence,
+                "give traces random ids, and check sampling.priority",
+            ))
+        }
+    }
+}
+
+/// Cause, evidence and help.
+fn describe(problem: Problem) -> (&'static str, &'static str, &'static str) {
+    match problem {
+        Problem::NoTraceId => (
+            "no_trace_id",
+            "they have no trace id",
+            "for logs, set from_attribute; fail_closed: false keeps them all",
+        ),
+        Problem::Unreadable => (
+            "bad_trace_state",
+            "their tracestate is not valid",
+            "mend the sender; fail_closed: false keeps them all",
+        ),
+        Problem::SampledBefore => (
+            "sampled_before",
+            "an earlier sampler has given them a threshold or randomness, which hash_seed mode cannot build on",
+            "set mode to proportional or equalizing",
+        ),
+        Problem::Inconsistent => (
+            "inconsistent",
+            "they carry a threshold by which they would not have been kept",
+            "check that the earlier sampler writes ot=rv, or that trace ids are random",
+        ),
+    }
+}

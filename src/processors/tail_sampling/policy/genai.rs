@@ -1,0 +1,165 @@
+//! Policies on what a trace's model and tool calls add up to.
+
+use super::evidence::{Misses, missing_key};
+use super::{Builder, Cause, Inquiry, Origin, Rule, Slot, Summary, Survey, Trace, Why};
+use crate::ConfigError;
+use crate::config::Node;
+use crate::genai::{Facts, cost_of, keys, tool_call};
+use crate::otlp::Span;
+use crate::wording::rounded;
+
+/// Any one of its bounds is reached.
+struct Usage(Vec<Total>);
+
+struct Total {
+    measure: &'static Measure,
+    least: f64,
+    slot: Slot,
+    misses: Misses,
+}
+
+struct Measure {
+    key: &'static str,
+    unit: &'static str,
+    /// What a span adds, with each call counted once.
+    of: fn(&Span<'_>) -> Option<f64>,
+    absent: fn(&Survey) -> Why,
+}
+
+const MEASURES: [Measure; 2] = [
+    Measure {
+        key: "min_tokens",
+        unit: "tokens",
+        of: |span| {
+            Facts::of(span).counted(span).filter(|usage| usage.is_known()).map(|usage| usage.total() as f64)
+        },
+        absent: |survey| missing_key(keys::INPUT_TOKENS, survey, false),
+    },
+    Measure {
+        key: "min_cost",
+        unit: "USD",
+        of: cost_of,
+        absent: |survey| match survey.has_vllm() {
+            true => Why::because(
+                Cause::KeyNeverSeen,
+                "no span had a cost; vLLM's spans name no model",
+                "set `model` in a genai processor and its price in genai_cost, both before the sampler",
+            ),
+            false => Why::because(
+                Cause::KeyNeverSeen,
+                "no span had a cost",
+                "put genai and genai_cost before the sampler",
+            ),
+        },
+    },
+];
+
+pub fn usage(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>, ConfigError> {
+    builder.needs_whole_traces(node, "genai_usage")?;
+    builder.counts_calls = true;
+    node.table(|table| {
+        let mut totals = Vec::new();
+        for measure in &MEASURES {
+            if let Some(least) = table.optional(measure.key)? {
+                totals.push(Total { measure, least, slot: builder.slot(), misses: Misses::default() });
+            }
+        }
+        if totals.is_empty() { Err(table.missing("min_tokens")) } else { Ok(Box::new(Usage(totals)) as _) }
+    })
+}
+
+impl Total {
+    fn of(&self, trace: &Trace<'_>) -> Option<f64> {
+        trace.summary.tallies(self.slot).next().map(|(_, total)| total)
+    }
+}
+
+impl Rule for Usage {
+    fn see(&mut self, span: &mut Span<'_>, _: &Origin<'_, '_>, summary: &mut Summary) {
+        for Total { measure, least, slot, .. } in &self.0 {
+            if (measure.of)(span)
+                .is_some_and(|more| summary.tally(*slot, 0, more, |sum, more| sum + more) >= *least)
+            {
+                summary.hit(*slot);
+            }
+        }
+    }
+
+    fn holds(&self, trace: &Trace<'_>) -> bool {
+        self.0.iter().any(|total| trace.summary.was_hit(total.slot))
+    }
+
+    fn admits(&mut self, trace: &Trace<'_>) -> bool {
+        let matches = self.holds(trace);
+        for total in &mut self.0 {
+            total.misses.note(matches, total.of(trace));
+        }
+        matches
+    }
+
+    fn explain(&self, inquiry: &Inquiry<'_>) -> Why {
+        let Some(total) = self.0.iter().find(|total| total.misses.range.get().is_some()) else {
+            return self.0.first().map_or(Why::TooEarly, |total| (total.measure.absent)(inquiry.survey));
+        };
+        let Measure { key, unit, .. } = total.measure;
+        let evidence =
+            format!("traces came to {} {unit}; {key} is {}", total.misses.range, rounded(total.least));
+        Why::because(
+            Cause::OutOfRange,
+            evidence,
+            total.misses.suggestion(key).unwrap_or_else(|| format!("lower {key}")),
+        )
+    }
+}
+
+/// The same tool with the same arguments. It compares fingerprints, so it works after redaction.
+struct ToolLoop {
+    repeats: u32,
+    slot: Slot,
+    most_repeats: f64,
+}
+
+pub fn tool_loop(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>, ConfigError> {
+    builder.needs_whole_traces(node, "tool_loop")?;
+    match node.table(|table| table.or("min_repeats", 3))? {
+        ..2 => Err(node.error("min_repeats must be 2 or more")),
+        repeats => Ok(Box::new(ToolLoop { repeats, slot: builder.slot(), most_repeats: 0.0 })),
+    }
+}
+
+impl Rule for ToolLoop {
+    fn see(&mut self, span: &mut Span<'_>, _: &Origin<'_, '_>, summary: &mut Summary) {
+        let Some(call) = tool_call(span) else { return };
+        let repeats = summary.tally(self.slot, call.get(), 1.0, |count, _| count + 1.0);
+        self.most_repeats = self.most_repeats.max(repeats);
+        if repeats >= self.repeats.into() {
+            summary.hit(self.slot);
+        }
+    }
+
+    fn holds(&self, trace: &Trace<'_>) -> bool {
+        trace.summary.was_hit(self.slot)
+    }
+
+    fn explain(&self, inquiry: &Inquiry<'_>) -> Why {
+        match self.most_repeats {
+            0.0 => Why::because(
+                Cause::KeyNeverSeen,
+                "no tool span had its arguments",
+                "have the library record tool arguments; genai_redact can still remove them before the sampler",
+            ),
+            most if most < self.repeats.into() => Why::because(
+                Cause::OutOfRange,
+                format!("no trace made one call more than {most} times; min_repeats is {}", self.repeats),
+                "that is what healthy agents do",
+            ),
+            // Loops that have stopped are good news.
+            _ if inquiry.matched_before => Why::TooEarly,
+            _ => Why::SpansMatched,
+        }
+    }
+
+    fn is_rare(&self, _: &Survey) -> bool {
+        self.most_repeats > 0.0
+    }
+}

@@ -1,0 +1,148 @@
+//! Policies on a span's status, trace state and flags. One span that matches is enough.
+
+use super::super::survey::Survey;
+use super::{Builder, Cause, Inquiry, Origin, Rule, Slot, Summary, Trace, Why};
+use crate::ConfigError;
+use crate::config::Node;
+use crate::otlp::{Span, StatusCode};
+use crate::processors::probabilistic_sampler::TraceState;
+use crate::wording::{counted, quoted};
+
+const STATUSES: [(&str, StatusCode); 3] =
+    [("UNSET", StatusCode::UNSET), ("OK", StatusCode::OK), ("ERROR", StatusCode::ERROR)];
+
+/// The W3C flag that says that the caller may have recorded the trace.
+const SAMPLED: u32 = 0x01;
+
+struct SpanField {
+    test: Test,
+    slot: Slot,
+    has_hit: bool,
+    /// Spans since the last hit, by the class that the test puts them in.
+    misses: [u64; 3],
+}
+
+enum Test {
+    Status(Vec<StatusCode>),
+    State { key: String, values: Vec<String> },
+    Sampled,
+}
+
+fn rule(test: Test, builder: &mut Builder<'_, '_>) -> Box<dyn Rule> {
+    Box::new(SpanField { test, slot: builder.slot(), has_hit: false, misses: [0; 3] })
+}
+
+pub fn status_code(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>, ConfigError> {
+    let list: &Node = node.table(|table| table.required("status_codes"))?;
+    let codes = list
+        .items()?
+        .iter()
+        .map(|code| code.choice("status code", &STATUSES))
+        .collect::<Result<Vec<_>, _>>()?;
+    if codes.is_empty() {
+        return Err(list.error("this list needs at least one of OK, ERROR and UNSET"));
+    }
+    Ok(rule(Test::Status(codes), builder))
+}
+
+pub fn trace_state(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>, ConfigError> {
+    node.table(|table| {
+        Ok(rule(Test::State { key: table.required("key")?, values: table.required("values")? }, builder))
+    })
+}
+
+pub fn trace_flags(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>, ConfigError> {
+    node.table(|_| Ok(rule(Test::Sampled, builder)))
+}
+
+impl Test {
+    /// For a span that fails, its class: its status, or whether it has the trace state's key.
+    fn miss(&self, span: &Span<'_>) -> Option<usize> {
+        match self {
+            Self::Status(codes) => {
+                (!codes.contains(&span.status.code)).then_some(span.status.code.0 as usize)
+            }
+            Self::Sampled => (span.flags.0 & SAMPLED == 0).then_some(0),
+            Self::State { key, values } => {
+                match TraceState::parse(span.trace_state).and_then(|state| state.get(key)) {
+                    Some(found) => (!values.iter().any(|value| value == found)).then_some(1),
+                    None => Some(0),
+                }
+            }
+        }
+    }
+}
+
+impl Rule for SpanField {
+    fn see(&mut self, span: &mut Span<'_>, _: &Origin<'_, '_>, summary: &mut Summary) {
+        match self.test.miss(span) {
+            Some(class) => self.misses.get_mut(class).into_iter().for_each(|count| *count += 1),
+            None => {
+                summary.hit(self.slot);
+                (self.has_hit, self.misses) = (true, [0; 3]);
+            }
+        }
+    }
+
+    fn holds(&self, trace: &Trace<'_>) -> bool {
+        trace.summary.was_hit(self.slot)
+    }
+
+    fn explain(&self, inquiry: &Inquiry<'_>) -> Why {
+        let spans = counted(self.misses.iter().sum(), "span");
+        match (&self.test, self.misses) {
+            _ if self.has_hit && !inquiry.matched_before => Why::SpansMatched,
+            (Test::Status(_), _) => self.explain_status(inquiry.survey),
+            (Test::Sampled, _) => Why::because(
+                Cause::NoSuchValue,
+                format!("none of {spans} had the sampled bit in its flags"),
+                "many SDKs, Python's among them, leave that bit out of OTLP; test an attribute instead",
+            ),
+            (Test::State { key, .. }, [_, 0, _]) => Why::because(
+                Cause::KeyNeverSeen,
+                format!("none of {spans} had a valid tracestate with the key {}", quoted(key)),
+                "check that the tracestate header reaches these services",
+            ),
+            (Test::State { key, .. }, [_, with_key, _]) => Why::because(
+                Cause::NoSuchValue,
+                format!(
+                    "{} had the key {} in their tracestate, with other values",
+                    counted(with_key, "span"),
+                    quoted(key)
+                ),
+                "values match exactly, and whole: `ot` has values such as th:8",
+            ),
+        }
+    }
+
+    fn is_rare(&self, survey: &Survey) -> bool {
+        matches!(&self.test, Test::Status(codes) if codes == &[StatusCode::ERROR]) && !survey.is_only_vllm()
+    }
+}
+
+impl SpanField {
+    fn explain_status(&self, survey: &Survey) -> Why {
+        let seen: Vec<_> = STATUSES.iter().zip(self.misses).filter(|(_, count)| *count > 0).collect();
+        let evidence = match seen.as_slice() {
+            [((name, _), count)] => format!("every span was {name} ({count})"),
+            _ => {
+                let counts: Vec<_> =
+                    seen.iter().map(|((name, _), count)| format!("{name} ({count})")).collect();
+                format!("spans were {}", counts.join(" or "))
+            }
+        };
+        if survey.is_only_vllm() {
+            let evidence = format!("{evidence}: vLLM sets no status, and emits no span for a failed request");
+            return Why::because(
+                Cause::NoSuchValue,
+                evidence,
+                "send the client's or the gateway's spans too; they carry the errors",
+            );
+        }
+        Why::because(
+            Cause::NoSuchValue,
+            evidence,
+            "most SDKs leave a span that succeeded UNSET, and set ERROR on one that failed",
+        )
+    }
+}

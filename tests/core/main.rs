@@ -1,5 +1,6 @@
 //! Tests of the core through its public interface, as one binary, which links once.
 
+mod arbitrary;
 mod build;
 mod run;
 mod workload;
@@ -7,6 +8,7 @@ mod workload;
 mod cost;
 mod files;
 mod json;
+mod model;
 mod pipeline;
 mod redaction;
 mod sampling;

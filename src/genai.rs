@@ -4,14 +4,26 @@
 mod calls;
 pub mod content;
 mod conventions;
+mod dialects;
 mod facts;
 pub mod keys;
 mod outcome;
+mod messages;
+mod parameters;
+mod read;
 mod recent;
+mod record;
+mod structure;
 mod tool_call;
+mod translator;
+mod words;
 
 pub use calls::Calls;
 pub use conventions::Conventions;
 pub use facts::{Facts, Side, Usage, count, repeat_mark};
 pub use outcome::{cost_of, failed};
 pub use tool_call::{tool_call, tool_name};
+pub use dialects::DIALECTS;
+pub use read::number;
+pub use record::Origin;
+pub use translator::{Dialects, Translator, engine_of};

@@ -5,6 +5,7 @@ mod genai_cost;
 mod genai_redact;
 mod probabilistic_sampler;
 mod resource;
+mod genai;
 mod setup;
 mod tail_sampling;
 mod transform;
@@ -22,6 +23,7 @@ use crate::{Signal, Timestamp, Warning};
 /// Every type of processor that a config can name.
 pub const KINDS: &[Kind] = &[
     // Ours.
+    genai::KIND,
     genai_cost::KIND,
     genai_redact::KIND,
     // The Collector's, for editing.

@@ -1,5 +1,6 @@
 use super::keys;
 use crate::config::{ConfigError, FromNode, Node};
+use crate::otlp::Value;
 
 /// The generation of the GenAI conventions to write.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,6 +20,15 @@ impl Conventions {
             (Self::Genai0_1, keys::CACHE_CREATION_TOKENS) => keys::CACHE_WRITE_TOKENS,
             (Self::Genai0_1, keys::WORKFLOW_NAME) => keys::AGENT_NAME,
             _ => key,
+        }
+    }
+
+    /// This generation's form of a value of `key`.
+    pub fn value<'a>(self, key: &str, value: Value<'a>) -> Value<'a> {
+        match (self, key, value) {
+            (Self::V1_41, keys::PROVIDER, Value::Str(name)) if name == "mistral" => "mistral_ai".into(),
+            (Self::V1_41, keys::TOP_K, Value::Int(top_k)) => Value::Double(top_k as f64),
+            _ => value,
         }
     }
 }

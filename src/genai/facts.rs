@@ -1,5 +1,6 @@
 //! What a span in the standard vocabulary says about a model call.
 
+use super::dialects::DIALECTS;
 use super::keys;
 use crate::otlp::{Call, Span, SpanKind, StatusCode, Text, Value};
 
@@ -77,8 +78,8 @@ impl<'a> Facts<'a> {
         if span.status.code == StatusCode::ERROR && span.attributes.contains(ESTIMATED_INPUT_TOKENS) {
             facts.usage = Usage::default();
         }
-        // A request that Dynamo refused has no latency to know it by.
-        if span.kind != SpanKind::CLIENT && facts.provider.is_some_and(|provider| provider == "dynamo") {
+        // A request that an engine refused has no latency to know it by.
+        if facts.request_id.is_some() && span.kind != SpanKind::CLIENT && facts.provider.is_some_and(is_engine) {
             facts.side = Side::Engine;
         }
         facts
@@ -126,6 +127,10 @@ impl<'a> Facts<'a> {
     pub fn counted(&self, span: &Span<'_>) -> Option<Usage> {
         self.usage.share(span.notes.call).filter(|_| !span.notes.resent)
     }
+}
+
+fn is_engine(provider: Text<'_>) -> bool {
+    DIALECTS.iter().any(|dialect| dialect.engine.is_some() && provider == dialect.name)
 }
 
 /// A number of tokens, in any type that libraries send it as.

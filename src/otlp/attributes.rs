@@ -60,6 +60,12 @@ impl<'a> Attributes<'a> {
         self.entries.get(self.position(key.as_ref(), 0)?).map(|entry| entry.value)
     }
 
+    /// The value at this place in [`iter`](Self::iter).
+    #[inline]
+    pub fn value_at(&self, position: usize) -> Option<Value<'a>> {
+        self.entries.get(position).map(|entry| entry.value)
+    }
+
     #[inline]
     pub fn contains(&self, key: impl AsRef<[u8]>) -> bool {
         self.position(key.as_ref(), 0).is_some()

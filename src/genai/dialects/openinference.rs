@@ -1,0 +1,111 @@
+//! Arize's OpenInference.
+
+use super::{Dialect, derive, is_chat, is_tool, rename};
+use crate::genai::keys::*;
+use crate::genai::messages::indexed::{self, Field, List};
+use crate::genai::record::Record;
+use crate::genai::{parameters, read, words};
+use crate::otlp::{Arena, Value};
+
+pub const DIALECT: Dialect = Dialect {
+    scopes: &["openinference"],
+    marks: &[
+        "llm.input_messages.0.message.role",
+        "llm.input_messages.0.message.content",
+        "llm.input_messages.0.message.contents.0.message_content.type",
+        "llm.output_messages.0.message.role",
+        "llm.invocation_parameters",
+    ],
+    rules: &[
+        derive("openinference.span.kind", OPERATION, |kind, _| read::word(kind, &[("LLM", "text_completion")]))
+            .when(has_only_prompts),
+        derive("openinference.span.kind", OPERATION, |kind, _| read::word(kind, SPAN_KINDS)),
+        // `llm.provider` is who hosts the model, and `llm.system` whose API it has.
+        rename("llm.provider", PROVIDER, |host, _| read::word(host, &[("google", "gcp.vertex_ai")]))
+            .when(|span| span.is("llm.system", "vertexai")),
+        rename("llm.provider", PROVIDER, |host, _| read::word(host, &[("azure", "azure.ai.inference")]))
+            .when(|span| span.text("llm.system").is_some_and(|system| system != "openai")),
+        rename("llm.provider", PROVIDER, words::provider),
+        rename("llm.system", PROVIDER, words::provider),
+        rename("llm.request.model_name", REQUEST_MODEL, read::name),
+        rename("llm.response.model_name", RESPONSE_MODEL, read::name),
+        // It holds the model that was asked for until an answer overwrites it.
+        rename("llm.model_name", REQUEST_MODEL, read::name).when(|span| span.origin.failed),
+        rename("llm.model_name", RESPONSE_MODEL, read::name).when(|span| !span.origin.failed),
+        rename("embedding.model_name", REQUEST_MODEL, read::name)
+            .when(|span| span.origin.failed || !span.has("embedding.invocation_parameters")),
+        rename("embedding.model_name", RESPONSE_MODEL, read::name)
+            .when(|span| !span.origin.failed && span.has("embedding.invocation_parameters")),
+        rename("llm.token_count.prompt", INPUT_TOKENS, read::count),
+        rename("llm.token_count.completion", OUTPUT_TOKENS, read::count),
+        rename("llm.token_count.prompt_details.cache_read", CACHE_READ_TOKENS, read::count),
+        rename("llm.token_count.prompt_details.cache_write", CACHE_WRITE_TOKENS, read::count),
+        rename("llm.token_count.completion_details.reasoning", REASONING_TOKENS, read::count),
+        rename("llm.finish_reason", FINISH_REASONS, words::finish_reasons),
+    ],
+    shared_rules: &[
+        derive("session.id", CONVERSATION_ID, read::name),
+        derive("output.value", RESPONSE_ID, response_id).when(is_chat),
+        rename("agent.name", AGENT_NAME, read::name),
+        rename("tool.name", TOOL_NAME, read::name).when(is_tool),
+        rename("tool.id", TOOL_CALL_ID, read::name).when(is_tool),
+        rename("tool.description", TOOL_DESCRIPTION, read::name).when(is_tool),
+        rename("input.value", TOOL_ARGUMENTS, read::any).when(is_tool),
+        rename("output.value", TOOL_RESULT, read::any).when(is_tool),
+    ],
+    finish,
+    ..Dialect::named("openinference")
+};
+
+const SPAN_KINDS: &[(&str, &str)] = &[
+    ("LLM", "chat"),
+    ("EMBEDDING", "embeddings"),
+    ("TOOL", "execute_tool"),
+    ("AGENT", "invoke_agent"),
+    ("RETRIEVER", "retrieval"),
+];
+
+const MESSAGE: &[(&str, Field)] = &[
+    ("message.role", Field::Own("role")),
+    ("message.content", Field::Content),
+    ("message.name", Field::Own("name")),
+    ("message.tool_call_id", Field::Own("tool_call_id")),
+    ("message.contents.#.message_content.type", Field::Part("type")),
+    ("message.contents.#.message_content.text", Field::Part("content")),
+    ("message.contents.#.message_content.image.image.url", Field::Part("uri")),
+    ("message.contents.#.tool_call.id", Field::Part("id")),
+    ("message.contents.#.tool_call.function.name", Field::Part("name")),
+    ("message.contents.#.tool_call.function.arguments", Field::Part("arguments")),
+    ("message.tool_calls.#.tool_call.id", Field::Call("id")),
+    ("message.tool_calls.#.tool_call.function.name", Field::Call("name")),
+    ("message.tool_calls.#.tool_call.function.arguments", Field::Call("arguments")),
+    ("message.function_call_name", Field::Call("name")),
+    ("message.function_call_arguments_json", Field::Call("arguments")),
+];
+
+const LISTS: [List; 3] = [
+    List { from: "llm.input_messages.*", to: INPUT_MESSAGES, fields: MESSAGE },
+    List { from: "llm.output_messages.*", to: OUTPUT_MESSAGES, fields: MESSAGE },
+    List { from: "llm.tools.*", to: TOOL_DEFINITIONS, fields: &[("tool.json_schema", Field::Definition)] },
+];
+
+fn finish(record: &mut Record<'_, '_>) {
+    parameters::unpack(record, "llm.invocation_parameters");
+    parameters::unpack(record, "embedding.invocation_parameters");
+    LISTS.iter().for_each(|list| indexed::gather(record, list));
+}
+
+fn has_only_prompts(span: &Record<'_, '_>) -> bool {
+    (span.has("llm.prompts") || span.has("llm.prompts.0.prompt.text"))
+        && !span.has("llm.input_messages.0.message.role")
+}
+
+/// The dump of a response begins with its id, which tells the same call on an engine's or a gateway's span.
+/// The prefix makes sure that this is not the model's own text.
+fn response_id<'a>(dump: Value<'a>, _: &'a Arena) -> Option<Value<'a>> {
+    let rest = dump.as_text()?.strip_prefix(br#"{"id":"#)?.trim_ascii_start().strip_prefix(b"\"")?;
+    let length = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(byte)).count();
+    let (id, after) = rest.split_at_checked(length)?;
+    let is_id = ["chatcmpl-", "msg_", "resp_"].iter().any(|prefix| id.starts_with(prefix.as_bytes()));
+    (is_id && after.starts_with(b"\"")).then(|| Value::Str(id.into()))
+}

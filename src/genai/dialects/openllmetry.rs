@@ -1,0 +1,85 @@
+//! Traceloop's OpenLLMetry. One release can mix its old keys with the conventions'.
+
+use super::{Dialect, derive, is_agent, is_tool, is_workflow, rename};
+use crate::genai::keys::*;
+use crate::genai::messages::indexed::{self, Field, List};
+use crate::genai::record::Record;
+use crate::genai::{read, words};
+
+const REQUEST_TYPE: &str = "llm.request.type";
+
+pub const DIALECT: Dialect = Dialect {
+    scopes: &["traceloop", "@traceloop"],
+    marks: &[
+        "gen_ai.prompt.0.role",
+        "gen_ai.prompt.0.content",
+        "gen_ai.completion.0.content",
+        "gen_ai.completion.0.finish_reason",
+        "llm.request.functions.0.name",
+    ],
+    rules: &[
+        // Its instrumentation for Anthropic says `completion` of chats too.
+        rename(REQUEST_TYPE, OPERATION, |kind, _| read::word(kind, &[("completion", "chat")]))
+            .when(|span| span.origin.span_name == "anthropic.chat"),
+        rename(REQUEST_TYPE, OPERATION, |kind, _| read::word(kind, REQUEST_TYPES)),
+        derive("traceloop.span.kind", OPERATION, |kind, _| read::word(kind, SPAN_KINDS)),
+        rename("traceloop.entity.name", TOOL_NAME, read::name).when(is_tool),
+        rename("traceloop.entity.name", AGENT_NAME, read::name).when(is_agent),
+        rename("traceloop.entity.name", WORKFLOW_NAME, read::name).when(is_workflow),
+        rename("traceloop.entity.input", TOOL_ARGUMENTS, read::any).when(is_tool),
+        rename("traceloop.entity.output", TOOL_RESULT, read::any).when(is_tool),
+        rename("llm.is_streaming", STREAM, read::flag),
+        rename("gen_ai.is_streaming", STREAM, read::flag),
+        rename("llm.top_k", TOP_K, read::int),
+        rename("llm.frequency_penalty", FREQUENCY_PENALTY, read::real),
+        rename("llm.presence_penalty", PRESENCE_PENALTY, read::real),
+        rename("llm.chat.stop_sequences", STOP_SEQUENCES, read::strings),
+        rename("llm.request.reasoning_effort", REASONING_LEVEL, read::name),
+        rename("llm.usage.prompt_tokens", INPUT_TOKENS, read::count),
+        rename("llm.usage.completion_tokens", OUTPUT_TOKENS, read::count),
+        rename("llm.usage.reasoning_tokens", REASONING_TOKENS, read::count),
+        rename("llm.response.finish_reason", FINISH_REASONS, words::finish_reasons),
+        rename("llm.response.stop_reason", FINISH_REASONS, words::finish_reasons),
+        rename("gen_ai.openai.system_fingerprint", "openai.response.system_fingerprint", read::name),
+    ],
+    finish,
+    ..Dialect::named("openllmetry")
+};
+
+const REQUEST_TYPES: &[(&str, &str)] =
+    &[("chat", "chat"), ("completion", "text_completion"), ("embedding", "embeddings")];
+
+const SPAN_KINDS: &[(&str, &str)] =
+    &[("workflow", "invoke_workflow"), ("agent", "invoke_agent"), ("tool", "execute_tool")];
+
+const MESSAGE: &[(&str, Field)] = &[
+    ("role", Field::Own("role")),
+    ("content", Field::Blocks),
+    ("finish_reason", Field::Own("finish_reason")),
+    ("tool_call_id", Field::Own("tool_call_id")),
+    ("tool_calls.#.id", Field::Call("id")),
+    ("tool_calls.#.name", Field::Call("name")),
+    ("tool_calls.#.arguments", Field::Call("arguments")),
+    ("function_call.name", Field::Call("name")),
+    ("function_call.arguments", Field::Call("arguments")),
+];
+
+const TOOL: &[(&str, Field)] = &[
+    ("name", Field::Own("name")),
+    ("description", Field::Own("description")),
+    ("parameters", Field::Own("parameters")),
+    ("input_schema", Field::Own("parameters")),
+];
+
+const LISTS: [List; 3] = [
+    List { from: "gen_ai.prompt.*", to: INPUT_MESSAGES, fields: MESSAGE },
+    List { from: "gen_ai.completion.*", to: OUTPUT_MESSAGES, fields: MESSAGE },
+    List { from: "llm.request.functions.*", to: TOOL_DEFINITIONS, fields: TOOL },
+];
+
+fn finish(record: &mut Record<'_, '_>) {
+    // The same keys hold the texts to embed or to rank, which are no messages.
+    if !record.is_operation("embeddings") && !record.is(REQUEST_TYPE, "rerank") {
+        LISTS.iter().for_each(|list| indexed::gather(record, list));
+    }
+}

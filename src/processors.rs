@@ -1,11 +1,11 @@
 //! One module for each type of processor, and what they have in common.
 
 mod actions;
+mod genai;
 mod genai_cost;
 mod genai_redact;
 mod probabilistic_sampler;
 mod resource;
-mod genai;
 mod setup;
 mod tail_sampling;
 mod transform;

@@ -14,7 +14,7 @@ const MAX_ANCESTORS: usize = 16;
 /// A shorter id may be a counter, or one of Ollama's thousand, and proves nothing alone.
 const UNIQUE_ID_BYTES: usize = 16;
 
-/// How far apart two spans with such an id may end, and still be one call.
+/// How far apart two spans with such an id may start, and still be one call.
 const SAME_MOMENT_SECONDS: u32 = 10;
 
 /// The ledger of calls. Its keys are seeded 64-bit hashes, so it holds no text.
@@ -58,7 +58,7 @@ struct Beneath {
 #[derive(Clone, Copy)]
 struct Response {
     tokens: Tokens,
-    end_second: u32,
+    start_second: u32,
     /// A hash of the provider's name, if an engine recorded the span.
     engine: Option<u32>,
 }
@@ -147,7 +147,7 @@ impl Calls {
 
         let response = Response {
             tokens,
-            end_second: (span.end_time.0 / 1_000_000_000) as u32,
+            start_second: (span.start_time.0 / 1_000_000_000) as u32,
             engine: (facts.side == Side::Engine).then(|| self.hasher.hash_one(facts.provider) as u32),
         };
         let call = if self.repeats_relative(claim, own, parent) {
@@ -174,15 +174,18 @@ impl Calls {
     }
 
     fn judge_by_id(&mut self, id: ResponseId, own: Response) -> Call {
+        let is_same_moment =
+            |first: &Response| first.start_second.abs_diff(own.start_second) <= SAME_MOMENT_SECONDS;
         let by_client = || self.responses.get(id.alias?).filter(|first| first.engine.is_none());
         let first = self.responses.get(id.key).or_else(by_client).filter(|first| {
-            let is_same = id.is_unique || first.end_second.abs_diff(own.end_second) <= SAME_MOMENT_SECONDS;
-            is_same && (!first.tokens.is_zero() || own.tokens.is_zero())
+            (id.is_unique || is_same_moment(first)) && (!first.tokens.is_zero() || own.tokens.is_zero())
         });
         match first {
             Some(first) if first.engine.is_none() || first.engine != own.engine => Call::Repeat,
-            Some(first) if first.tokens.input == own.tokens.input => Call::FurtherChoice,
-            // With another prompt, it is a new request from a client that uses one id for all.
+            Some(first) if first.tokens.input == own.tokens.input && is_same_moment(&first) => {
+                Call::FurtherChoice
+            }
+            // Otherwise it is a new request from a client that uses one id for all.
             _ => {
                 for key in [id.key].into_iter().chain(id.alias) {
                     self.responses.insert(key, own);

@@ -79,7 +79,10 @@ impl<'a> Facts<'a> {
             facts.usage = Usage::default();
         }
         // A request that an engine refused has no latency to know it by.
-        if facts.request_id.is_some() && span.kind != SpanKind::CLIENT && facts.provider.is_some_and(is_engine) {
+        if facts.request_id.is_some()
+            && span.kind != SpanKind::CLIENT
+            && facts.provider.is_some_and(is_engine)
+        {
             facts.side = Side::Engine;
         }
         facts

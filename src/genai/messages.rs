@@ -21,7 +21,12 @@ pub fn to_text<'a>(list: &[Object<'_>], arena: &'a Arena) -> Option<Value<'a>> {
 }
 
 /// Fills `to` unless it has a value, and says whether it did.
-pub fn fill<'a>(record: &mut Record<'a, '_>, from: &'static str, to: &'static str, mut list: Vec<Object<'a>>) -> bool {
+pub fn fill<'a>(
+    record: &mut Record<'a, '_>,
+    from: &'static str,
+    to: &'static str,
+    mut list: Vec<Object<'a>>,
+) -> bool {
     if to == keys::OUTPUT_MESSAGES
         && record.conventions == Conventions::V1_41
         && let Some(Value::Array(reasons)) = record.get(keys::FINISH_REASONS)

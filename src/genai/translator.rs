@@ -33,7 +33,9 @@ impl Dialects {
 pub fn engine_of(name: &[u8]) -> Option<&'static str> {
     let is_own = |prefix: &&str| name.starts_with(prefix.as_bytes());
     let mut dialects = DIALECTS.iter();
-    dialects.find(|own| own.engine.iter().any(|engine| engine.prefixes.iter().any(is_own))).map(|own| own.name)
+    dialects
+        .find(|own| own.engine.iter().any(|engine| engine.prefixes.iter().any(is_own)))
+        .map(|own| own.name)
 }
 
 pub struct Translator {
@@ -91,7 +93,17 @@ impl Translator {
             lengths.get_mut(last).into_iter().for_each(|lengths| *lengths |= length);
         }
         let (conversions, due, carried) = (seed.index_map(), Vec::new(), Vec::new());
-        Self { conventions, keep_originals, steps, index, lengths, conversions, cache_corrections: 0, due, carried }
+        Self {
+            conventions,
+            keep_originals,
+            steps,
+            index,
+            lengths,
+            conversions,
+            cache_corrections: 0,
+            due,
+            carried,
+        }
     }
 
     /// Returns the place in [`DIALECTS`] of the main dialect, or none if these are not GenAI attributes.
@@ -166,11 +178,19 @@ impl Translator {
 
     /// The keys that are removed wherever they stand, and those that may be set.
     pub fn key_uses(&self) -> (Vec<&'static str>, Vec<&'static str>) {
-        let renames = DIALECTS.iter().flat_map(|dialect| dialect.rules).filter(|rule| rule.moves && rule.condition.is_none());
-        let removed = renames.filter(|rule| !self.keep_originals && rule.from != self.conventions.key(rule.to));
-        let ours = [keys::OPERATION, keys::INPUT_MESSAGES, keys::OUTPUT_MESSAGES, keys::UNCACHED_INPUT_TOKENS];
+        let renames = DIALECTS
+            .iter()
+            .flat_map(|dialect| dialect.rules)
+            .filter(|rule| rule.moves && rule.condition.is_none());
+        let removed =
+            renames.filter(|rule| !self.keep_originals && rule.from != self.conventions.key(rule.to));
+        let ours =
+            [keys::OPERATION, keys::INPUT_MESSAGES, keys::OUTPUT_MESSAGES, keys::UNCACHED_INPUT_TOKENS];
         let set = self.steps.iter().map(|step| step.rule.to).chain(ours);
-        (removed.map(|rule| rule.from).collect(), set.chain(self.keep_originals.then_some(keys::SYSTEM)).collect())
+        (
+            removed.map(|rule| rule.from).collect(),
+            set.chain(self.keep_originals.then_some(keys::SYSTEM)).collect(),
+        )
     }
 }
 

@@ -10,14 +10,20 @@ type Synonyms = [(&'static str, &'static [&'static str])];
 const PROVIDERS: &Synonyms = &[
     ("openai", &["text-completion-openai"]),
     ("anthropic", &[]),
-    ("aws.bedrock", &["aws", "bedrock", "amazon-bedrock", "amazon_bedrock", "aws_bedrock", "bedrock_converse"]),
+    (
+        "aws.bedrock",
+        &["aws", "bedrock", "amazon-bedrock", "amazon_bedrock", "aws_bedrock", "bedrock_converse"],
+    ),
     ("azure.ai.inference", &["az.ai.inference", "azure_ai", "azure_ai_inference"]),
     ("azure.ai.openai", &["az.ai.openai", "azure", "azure_openai", "azure-openai"]),
     ("cohere", &["cohere_chat"]),
     ("deepseek", &[]),
     ("gcp.gemini", &["gemini", "google-gla", "google.generative-ai"]),
     ("gcp.gen_ai", &["google", "google_genai"]),
-    ("gcp.vertex_ai", &["vertex_ai", "vertexai", "vertex", "vertex_ai_beta", "google-vertex", "google.vertex"]),
+    (
+        "gcp.vertex_ai",
+        &["vertex_ai", "vertexai", "vertex", "vertex_ai_beta", "google-vertex", "google.vertex"],
+    ),
     ("groq", &[]),
     ("ibm.watsonx.ai", &["watsonx", "ibm.watson.ai"]),
     ("mistral", &["mistral_ai", "mistralai"]),

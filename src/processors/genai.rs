@@ -9,7 +9,7 @@ use self::mappings::Mappings;
 use super::{Access, Context, Diagnosis, Failure, Key, Kind, Processor, Setup};
 use crate::config::{ConfigError, Node};
 use crate::genai::{DIALECTS, Dialects, Origin, Translator, engine_of, keys, repeat_mark};
-use crate::otlp::{Arena, Attributes, Batch, Groups, LogRecord, Metric, Span, StatusCode};
+use crate::otlp::{Arena, Attributes, Batch, Call, Groups, LogRecord, Metric, Span, StatusCode};
 use crate::report::Counters;
 use crate::wording::counted;
 use crate::{Signal, Warning};
@@ -78,7 +78,11 @@ impl Processor for Genai {
         for (dialect, tally) in DIALECTS.iter().zip(&self.tallies) {
             if tally.requests_without_model > 0 {
                 let spans = counted(tally.requests_without_model, "request span");
-                let note = Warning::note("model_unknown", dialect.name, format!("{} names no model on {spans}", dialect.name));
+                let note = Warning::note(
+                    "model_unknown",
+                    dialect.name,
+                    format!("{} names no model on {spans}", dialect.name),
+                );
                 diagnosis.warnings.push(note.help(format_args!(
                     "to tell models apart, set `model` in genai, or start the server with OTEL_RESOURCE_ATTRIBUTES={}=NAME",
                     keys::REQUEST_MODEL
@@ -89,7 +93,9 @@ impl Processor for Genai {
 
     fn count(&self, counters: &mut Counters<'_>) {
         for (dialect, tally) in DIALECTS.iter().zip(&self.tallies) {
-            for (name, count) in [("genai_spans_total", tally.spans), ("genai_log_records_total", tally.log_records)] {
+            for (name, count) in
+                [("genai_spans_total", tally.spans), ("genai_log_records_total", tally.log_records)]
+            {
                 if count > 0 {
                     counters.add(name, &[("dialect", dialect.name)], count);
                 }
@@ -138,16 +144,26 @@ impl Genai {
                 engine = engine.or(of_scope.engine());
                 for span in &mut scoped.items {
                     for event in &mut span.events {
-                        self.translate(&mut event.attributes, Origin { scope, ..Origin::default() }, of_scope, arena);
+                        self.translate(
+                            &mut event.attributes,
+                            Origin { scope, ..Origin::default() },
+                            of_scope,
+                            arena,
+                        );
                     }
                     let failed = span.status.code == StatusCode::ERROR;
                     let origin = Origin { scope, span_name: span.name, start_time: span.start_time, failed };
                     let place = self.translate(&mut span.attributes, origin, of_scope, arena);
-                    let Some((dialect, tally)) = place.and_then(|at| DIALECTS.get(at).zip(self.tallies.get_mut(at)))
+                    let Some((dialect, tally)) =
+                        place.and_then(|at| DIALECTS.get(at).zip(self.tallies.get_mut(at)))
                     else {
                         continue;
                     };
                     tally.spans += 1;
+                    // An earlier processor cannot have read this dialect.
+                    if span.notes.call == Call::None {
+                        span.notes.call = Call::Unjudged;
+                    }
                     if dialect.engine.is_some() {
                         engine = engine.or(Some(dialect.name));
                         let is_named = fleet::name_model(&mut span.attributes, model);
@@ -179,7 +195,11 @@ impl Genai {
 
     fn name_metric_services<'a>(&mut self, metrics: &mut Groups<'a, Metric<'a>>, arena: &'a Arena) {
         for group in &mut metrics.resources {
-            let engine = group.scopes.iter().flat_map(|scoped| &scoped.items).find_map(|metric| engine_of(metric.name));
+            let engine = group
+                .scopes
+                .iter()
+                .flat_map(|scoped| &scoped.items)
+                .find_map(|metric| engine_of(metric.name));
             self.fleet.name_service(&mut group.resource.attributes, engine, arena);
         }
     }

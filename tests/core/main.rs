@@ -7,6 +7,7 @@ mod workload;
 
 mod cost;
 mod files;
+mod genai;
 mod json;
 mod model;
 mod pipeline;

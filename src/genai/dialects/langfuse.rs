@@ -95,8 +95,10 @@ fn unpack_usage(record: &mut Record<'_, '_>, usage: &Json) {
             Some((own, detail)) if own == side => detail != "tokens",
             _ => side == "input" && name.starts_with("cache_") && name.ends_with("_input_tokens"),
         };
-        let details = usage.as_object().into_iter().flatten().filter(|(name, _)| !includes_details && is_detail(name));
-        let sum = base.map(|base| details.filter_map(|(_, count)| count.as_i64()).fold(base, i64::saturating_add));
+        let details =
+            usage.as_object().into_iter().flatten().filter(|(name, _)| !includes_details && is_detail(name));
+        let sum =
+            base.map(|base| details.filter_map(|(_, count)| count.as_i64()).fold(base, i64::saturating_add));
         if let Some(sum) = sum.filter(|sum| *sum >= 0) {
             record.fill(USAGE, key, Value::Int(sum));
         }

@@ -17,8 +17,10 @@ pub const DIALECT: Dialect = Dialect {
         "llm.invocation_parameters",
     ],
     rules: &[
-        derive("openinference.span.kind", OPERATION, |kind, _| read::word(kind, &[("LLM", "text_completion")]))
-            .when(has_only_prompts),
+        derive("openinference.span.kind", OPERATION, |kind, _| {
+            read::word(kind, &[("LLM", "text_completion")])
+        })
+        .when(has_only_prompts),
         derive("openinference.span.kind", OPERATION, |kind, _| read::word(kind, SPAN_KINDS)),
         // `llm.provider` is who hosts the model, and `llm.system` whose API it has.
         rename("llm.provider", PROVIDER, |host, _| read::word(host, &[("google", "gcp.vertex_ai")]))

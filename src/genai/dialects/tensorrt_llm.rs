@@ -8,7 +8,10 @@ use crate::otlp::Value;
 pub const DIALECT: Dialect = Dialect {
     scopes: &["trt.llm"],
     finish,
-    engine: Some(Engine { is_request: |span| span.origin.span_name == "llm_request", prefixes: &["trtllm_"] }),
+    engine: Some(Engine {
+        is_request: |span| span.origin.span_name == "llm_request",
+        prefixes: &["trtllm_"],
+    }),
     ..Dialect::named("tensorrt_llm")
 };
 

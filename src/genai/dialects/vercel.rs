@@ -70,7 +70,10 @@ fn operation<'a>(id: Value<'a>, _: &'a Arena) -> Option<Value<'a>> {
 fn provider<'a>(id: Value<'a>, _: &'a Arena) -> Option<Value<'a>> {
     let id = id.as_str().filter(|id| !id.is_empty())?;
     let mut shorter = std::iter::successors(Some(id), |id| Some(id.rsplit_once('.')?.0));
-    shorter.find_map(|id| words::known_provider(id.as_bytes())).or_else(|| id.split('.').next()).map(Value::from)
+    shorter
+        .find_map(|id| words::known_provider(id.as_bytes()))
+        .or_else(|| id.split('.').next())
+        .map(Value::from)
 }
 
 fn input_messages<'a>(json: Value<'a>, arena: &'a Arena) -> Option<Value<'a>> {
@@ -106,7 +109,12 @@ fn gather_answer(record: &mut Record<'_, '_>) {
         parts.extend(own.into_iter().flatten());
     }
     if !parts.is_empty()
-        && messages::fill(record, "ai.response.*", OUTPUT_MESSAGES, vec![messages::message("assistant", parts)])
+        && messages::fill(
+            record,
+            "ai.response.*",
+            OUTPUT_MESSAGES,
+            vec![messages::message("assistant", parts)],
+        )
     {
         sources.into_iter().for_each(|key| record.retire(key));
     }
@@ -125,7 +133,8 @@ fn unpack_cache_counts(record: &mut Record<'_, '_>) {
         ("/usage/cache_creation_input_tokens", CACHE_WRITE_TOKENS),
         ("/cacheCreationInputTokens", CACHE_WRITE_TOKENS),
     ];
-    let metadata = record.get(METADATA).and_then(|json| Object::parse(json.as_str()?)?.get("anthropic")?.tree());
+    let metadata =
+        record.get(METADATA).and_then(|json| Object::parse(json.as_str()?)?.get("anthropic")?.tree());
     for (place, key) in PLACES {
         if let Some(count) = metadata.as_ref().and_then(|metadata| metadata.pointer(place)?.as_i64()) {
             record.fill(METADATA, key, Value::Int(count));

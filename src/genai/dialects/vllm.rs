@@ -20,5 +20,8 @@ fn operation<'a>(request_id: Value<'a>, _: &'a Arena) -> Option<Value<'a>> {
     const ENDPOINTS: [(&str, &str); 4] =
         [("chatcmpl-", "chat"), ("cmpl-", "text_completion"), ("resp_", "chat"), ("embd-", "embeddings")];
     let id = request_id.as_text()?;
-    ENDPOINTS.iter().find(|(prefix, _)| id.starts_with(prefix.as_bytes())).map(|(_, operation)| (*operation).into())
+    ENDPOINTS
+        .iter()
+        .find(|(prefix, _)| id.starts_with(prefix.as_bytes()))
+        .map(|(_, operation)| (*operation).into())
 }

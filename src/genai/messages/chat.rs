@@ -23,7 +23,11 @@ const KINDS: [Kind; 10] = [
         &[("toolCallId", "id"), ("toolName", "name"), ("input", "arguments"), ("args", "arguments")],
     ),
     ("tool_result", "tool_call_response", &[("tool_use_id", "id"), ("content", "response")]),
-    ("tool-result", "tool_call_response", &[("toolCallId", "id"), ("output", "response"), ("result", "response")]),
+    (
+        "tool-result",
+        "tool_call_response",
+        &[("toolCallId", "id"), ("output", "response"), ("result", "response")],
+    ),
 ];
 
 pub fn messages<'a>(json: &'a str, arena: &'a Arena) -> Option<Vec<Object<'a>>> {
@@ -73,7 +77,8 @@ fn block<'a>(mut block: Object<'a>, arena: &'a Arena) -> Option<Object<'a>> {
     fields.iter().for_each(|(from, to)| block.rename(from, to));
     block.flatten("function");
     // Arguments come as an object, or as a string that holds one.
-    let quoted = block.get("arguments").and_then(|arguments| serde_json::from_str::<String>(arguments.json()?).ok());
+    let quoted =
+        block.get("arguments").and_then(|arguments| serde_json::from_str::<String>(arguments.json()?).ok());
     if let Some(arguments) = quoted.and_then(|text| arena.string(text).as_str()) {
         block.set("arguments", Piece::embedded(arguments));
     }

@@ -126,8 +126,14 @@ fn message<'a>(cells: &[Cell<'a>], usual_role: &'a str, arena: &'a Arena) -> Obj
 
     let mut calls = Vec::new();
     for cells in cells.chunk_by(|a, b| a.inner == b.inner) {
-        parts.extend(inner(cells, "text", |field| if let Field::Part(name) = field { Some(name) } else { None }));
-        calls.extend(inner(cells, "tool_call", |field| if let Field::Call(name) = field { Some(name) } else { None }));
+        parts.extend(inner(
+            cells,
+            "text",
+            |field| if let Field::Part(name) = field { Some(name) } else { None },
+        ));
+        calls.extend(inner(cells, "tool_call", |field| {
+            if let Field::Call(name) = field { Some(name) } else { None }
+        }));
     }
     // OpenInference lists Anthropic's tool calls among the parts as well.
     let listed: std::collections::BTreeSet<_> = parts.iter().filter_map(|part| part.word("id")).collect();

@@ -41,7 +41,8 @@ impl<'a> Object<'a> {
             }
         }
         // Most text is prose, and a parser's error costs more than this look.
-        let mut parser = json.trim_start().starts_with('[').then(|| serde_json::Deserializer::from_str(json))?;
+        let mut parser =
+            json.trim_start().starts_with('[').then(|| serde_json::Deserializer::from_str(json))?;
         parser.deserialize_seq(List).ok().filter(|_| parser.end().is_ok())
     }
 
@@ -53,7 +54,9 @@ impl<'a> Object<'a> {
     pub fn word(&self, key: &str) -> Option<&'a str> {
         match self.get(key)? {
             Piece::Text(text) => Some(text),
-            Piece::Json(json) => json.get().strip_prefix('"')?.strip_suffix('"').filter(|word| !word.contains('\\')),
+            Piece::Json(json) => {
+                json.get().strip_prefix('"')?.strip_suffix('"').filter(|word| !word.contains('\\'))
+            }
             Piece::List(_) => None,
         }
     }

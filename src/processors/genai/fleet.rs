@@ -53,14 +53,19 @@ impl Fleet {
     }
 
     fn members(&self, resource: &Attributes<'_>) -> impl Iterator<Item = &Names> {
-        let matches = |(key, pattern): &(String, Pattern)| resource.get(key).is_some_and(|own| pattern.matches(own));
-        self.members.iter().filter(move |member| member.conditions.iter().all(matches)).map(|member| &member.names)
+        let matches =
+            |(key, pattern): &(String, Pattern)| resource.get(key).is_some_and(|own| pattern.matches(own));
+        self.members
+            .iter()
+            .filter(move |member| member.conditions.iter().all(matches))
+            .map(|member| &member.names)
     }
 
     /// The most particular source wins: a matching entry, then the resource, then the general setting.
     pub fn model<'a>(&self, resource: &Attributes<'a>, arena: &'a Arena) -> Option<Value<'a>> {
         let configured = |names: &Names| names.model.as_ref().map(|model| arena.string(model));
-        let own = |key| resource.get(key).filter(|model| model.as_text().is_some_and(|model| !model.is_empty()));
+        let own =
+            |key| resource.get(key).filter(|model| model.as_text().is_some_and(|model| !model.is_empty()));
         self.members(resource)
             .find_map(configured)
             .or_else(|| self.model_attribute.as_deref().into_iter().chain(MODEL_ATTRIBUTES).find_map(own))
@@ -68,7 +73,12 @@ impl Fleet {
     }
 
     /// `engine` is the one whose telemetry this resource was seen to send.
-    pub fn name_service<'a>(&mut self, resource: &mut Attributes<'a>, engine: Option<&'static str>, arena: &'a Arena) {
+    pub fn name_service<'a>(
+        &mut self,
+        resource: &mut Attributes<'a>,
+        engine: Option<&'static str>,
+        arena: &'a Arena,
+    ) {
         let engine = engine.or_else(|| resource.iter().find_map(|(key, _)| engine_of(key)));
         let particular = self.members(resource).find_map(|names| names.service.as_ref());
         let setting = particular.or(engine.and(self.general.service.as_ref()));
@@ -95,7 +105,10 @@ pub fn name_model<'a>(span: &mut Attributes<'a>, model: Option<Value<'a>>) -> bo
 
 impl Names {
     fn read(table: &mut Table<'_>) -> Result<Self, ConfigError> {
-        Ok(Self { service: table.optional("service_name")?, model: table.node("model").map(name).transpose()? })
+        Ok(Self {
+            service: table.optional("service_name")?,
+            model: table.node("model").map(name).transpose()?,
+        })
     }
 }
 
@@ -120,7 +133,10 @@ impl FromNode<'_> for Member {
         node.table(|table| {
             let conditions = table.required::<&Node>("match")?.entries()?.iter();
             let conditions = conditions.map(|(key, pattern)| Ok((key.read()?, pattern.read()?)));
-            Ok(Self { conditions: conditions.collect::<Result<_, ConfigError>>()?, names: Names::read(table)? })
+            Ok(Self {
+                conditions: conditions.collect::<Result<_, ConfigError>>()?,
+                names: Names::read(table)?,
+            })
         })
     }
 }

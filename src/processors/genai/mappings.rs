@@ -18,7 +18,11 @@ struct Mapping {
 }
 
 impl Mappings {
-    pub fn read(table: &mut Table<'_>, keep_originals: bool, setup: &mut Setup<'_>) -> Result<Self, ConfigError> {
+    pub fn read(
+        table: &mut Table<'_>,
+        keep_originals: bool,
+        setup: &mut Setup<'_>,
+    ) -> Result<Self, ConfigError> {
         let nodes: Vec<&Node> = table.or_default("mappings")?;
         let mappings = nodes.into_iter().map(|node| {
             let mapping = node.table(|table| Mapping::read(table, keep_originals))?;
@@ -48,13 +52,17 @@ impl Mapping {
         let mapping = Self {
             from: table.required("from")?,
             to: table.required("to")?,
-            values: values.map(|(own, new)| Ok((own.read()?, new.read()?))).collect::<Result<_, ConfigError>>()?,
+            values: values
+                .map(|(own, new)| Ok((own.read()?, new.read()?)))
+                .collect::<Result<_, ConfigError>>()?,
             scale: table.optional("scale")?,
             keep_original: table.or("keep_original", keep_originals)?,
             uses: 0,
         };
         if mapping.scale.is_some() && mapping.from == mapping.to {
-            return Err(table.node.error("with `scale`, `to` must differ from `from`, or a second pass would scale again"));
+            return Err(table
+                .node
+                .error("with `scale`, `to` must differ from `from`, or a second pass would scale again"));
         }
         Ok(mapping)
     }

@@ -149,7 +149,9 @@ pub fn same_key(mut a: &[u8], mut b: &[u8]) -> bool {
     if a.len() != b.len() {
         return false;
     }
-    let (Some(a_front), Some(b_front)) = (a.first_chunk::<8>(), b.first_chunk::<8>()) else { return a == b };
+    let (Some(a_front), Some(b_front)) = (a.first_chunk::<8>(), b.first_chunk::<8>()) else {
+        return a.iter().zip(b).all(|(a, b)| a == b);
+    };
     while let (Some((a_rest, a_word)), Some((b_rest, b_word))) =
         (a.split_last_chunk::<8>(), b.split_last_chunk::<8>())
     {

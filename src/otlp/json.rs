@@ -3,6 +3,7 @@
 //! Both directions walk the one table in [`schema`]. Reading is lenient, since files come from many
 //! tools; what is written is the standard form.
 
+mod cursor;
 mod read;
 mod scalar;
 mod schema;

@@ -143,6 +143,7 @@ fn other_spellings_of_a_value_come_out_standard() {
     for (written, standard) in [
         (r#"{"intValue":-9223372036854775807}"#, r#"{"intValue":"-9223372036854775807"}"#),
         (r#"{"intValue":"1e3"}"#, r#"{"intValue":"1000"}"#),
+        (r#"{"doubleValue":NaN}"#, r#"{"doubleValue":"NaN"}"#),
         (r#"{"doubleValue":1}"#, r#"{"doubleValue":1.0}"#),
         (r#"{"doubleValue":"NaN"}"#, r#"{"doubleValue":"NaN"}"#),
         (r#"{"doubleValue":"-Infinity"}"#, r#"{"doubleValue":"-Infinity"}"#),
@@ -194,7 +195,7 @@ fn an_error_names_the_field_and_never_quotes_the_data() {
     for (members, expected) in [
         (
             r#""traceId":"secret""#.to_owned(),
-            "spans.traceId: expected 32 hex digits, or 16 bytes as base64 (column 62)",
+            "spans.traceId: expected 32 hex digits, or 16 bytes as base64 (column 55)",
         ),
         (r#""traceId":"9b39838045ebb8f2b3b5f0""#.to_owned(), "spans.traceId: expected 32 hex digits"),
         (r#""kind":"secret""#.to_owned(), "spans.kind: expected a whole number or a known SPAN_KIND_ name"),
@@ -204,7 +205,7 @@ fn an_error_names_the_field_and_never_quotes_the_data() {
         ),
         (r#""attributes":"secret""#.to_owned(), "spans.attributes: expected a list"),
         (r#""attributes":{"secret":1}"#.to_owned(), "spans.attributes: expected a list"),
-        (r#""name":secret"#.to_owned(), "invalid JSON: expected value"),
+        (r#""name":secret"#.to_owned(), "spans.name: expected a string"),
         (attribute(r#""secret""#), "attributes.value: expected an object such as"),
         (attribute(r#"{"intValue":1.5}"#), "value.intValue: expected a whole number"),
         (attribute(r#"{"stringValue":["secret"]}"#), "value.stringValue: expected a string"),
@@ -220,8 +221,8 @@ fn a_request_that_would_be_read_as_empty_is_refused() {
         (r#"{"resourceLogs":[{}]}"#, "it holds logs (resourceLogs)"),
         (r#"{"resourceSpans":[],"resource_metrics":[{}]}"#, "it holds metrics (resourceMetrics)"),
         (r#"{"data":[]}"#, r#"it has no "resourceSpans""#),
-        (r#""secret""#, "expected a JSON object"),
-        ("{} {}", "invalid JSON: trailing characters (column 4)"),
+        (r#""secret""#, "expected a JSON object (column 1)"),
+        ("{} {}", "expected nothing after the request (column 4)"),
         ("", "the JSON is cut off"),
     ] {
         let error = standard_form(Signal::Traces, json).unwrap_err();
@@ -247,4 +248,17 @@ fn values_nest_up_to_the_limit() {
         span_members(format!(r#""unknown":{}{}"#, "[".repeat(100_000), "]".repeat(100_000))).unwrap(),
         ""
     );
+}
+
+#[test]
+fn a_request_with_any_punctuation_missing_or_cut_off_is_refused() {
+    let json =
+        format!(r#"{BEFORE_SPAN}"name":"a\n","kind":1,"new":[1,{{}}],{}{AFTER_SPAN}"#, attribute("null"));
+    assert!(standard_form(Signal::Traces, &json).is_ok());
+    for (at, byte) in json.bytes().enumerate() {
+        assert!(standard_form(Signal::Traces, &json[..at]).is_err(), "{at}");
+        if br#"{}[]:,""#.contains(&byte) {
+            assert!(standard_form(Signal::Traces, [&json[..at], &json[at + 1..]].concat()).is_err(), "{at}");
+        }
+    }
 }

@@ -36,20 +36,19 @@ impl Kind {
         }
     }
 
-    /// What goes on the wire for a JSON token, quoted or not.
+    /// What goes on the wire for a number or a name.
     #[inline]
-    pub fn bits(self, token: &str) -> Option<u64> {
-        let text = token.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(token);
+    pub fn bits(self, text: &[u8]) -> Option<u64> {
         match self {
-            Self::Bool => text.parse::<bool>().ok().map(u64::from),
-            Self::Double => text.parse().ok().map(f64::to_bits),
+            Self::Bool => (text == b"true" || text == b"false").then(|| u64::from(text == b"true")),
+            Self::Double => str::from_utf8(text).ok()?.parse().ok().map(f64::to_bits),
             Self::Uint32 | Self::Fixed32 => whole::<u32>(text).map(u64::from),
             Self::Sint32 => whole::<i32>(text).map(|n| u64::from((n << 1 ^ n >> 31) as u32)),
             Self::Uint64 | Self::Fixed64 => whole(text),
             Self::Int64 | Self::Sfixed64 => whole::<i64>(text).map(|n| n as u64),
             Self::Enum(prefix, names) => whole::<i32>(text).map(|n| i64::from(n) as u64).or_else(|| {
-                let name = text.strip_prefix(prefix).unwrap_or(text);
-                names.iter().position(|known| known.eq_ignore_ascii_case(name)).map(|n| n as u64)
+                let name = text.strip_prefix(prefix.as_bytes()).unwrap_or(text);
+                names.iter().position(|known| known.as_bytes().eq_ignore_ascii_case(name)).map(|n| n as u64)
             }),
             _ => None,
         }
@@ -66,8 +65,15 @@ impl Kind {
 }
 
 #[inline]
-fn whole<T: TryFrom<i128>>(text: &str) -> Option<T> {
-    text.parse::<u64>().ok().map(i128::from).or_else(|| exact_decimal(text))?.try_into().ok()
+fn whole<T: TryFrom<i128>>(text: &[u8]) -> Option<T> {
+    digits(text).map(i128::from).or_else(|| exact_decimal(str::from_utf8(text).ok()?))?.try_into().ok()
+}
+
+/// Up to 19, which cannot overflow. `parse` checks each step, which in WebAssembly is a 128-bit call.
+#[inline]
+fn digits(text: &[u8]) -> Option<u64> {
+    let append = |sum: u64, digit: u8| digit.is_ascii_digit().then(|| sum * 10 + u64::from(digit - b'0'));
+    (1..=19).contains(&text.len()).then(|| text.iter().copied().try_fold(0, append))?
 }
 
 /// Reads `-5`, `5.0` or `1.798218547389887202e18` without the rounding of a double.
@@ -123,14 +129,4 @@ pub fn read_base64(text: &[u8]) -> Option<Vec<u8>> {
     static ENGINES: [GeneralPurpose; 2] =
         [GeneralPurpose::new(&STANDARD, LENIENT), GeneralPurpose::new(&URL_SAFE, LENIENT)];
     ENGINES.iter().find_map(|engine| engine.decode(text).ok())
-}
-
-/// `serde_json` unescapes a lone surrogate to three bytes that are not UTF-8. U+FFFD is as long.
-pub fn replace_surrogates(mut text: &mut [u8]) {
-    while let Some(rest) = memchr::memchr(0xed, text).and_then(|at| text.get_mut(at..)) {
-        if let [first, second @ 0xa0..=0xbf, third @ 0x80..=0xbf, ..] = rest {
-            (*first, *second, *third) = (0xef, 0xbf, 0xbd);
-        }
-        text = rest.get_mut(1..).unwrap_or_default();
-    }
 }

@@ -3,6 +3,7 @@
 use self::Kind::*;
 use self::Shape::*;
 use crate::Signal;
+use crate::otlp::same_key;
 
 pub struct Field {
     pub number: u32,
@@ -55,9 +56,9 @@ pub enum Kind {
 }
 
 /// The field for a key, however it is spelt.
-#[inline]
+#[inline(always)]
 pub fn find(fields: &'static [Field], key: &[u8]) -> Option<&'static Field> {
-    fields.iter().find(|field| field.key.as_bytes() == key).or_else(|| find_respelt(fields, key))
+    fields.iter().find(|field| same_key(field.key.as_bytes(), key)).or_else(|| find_respelt(fields, key))
 }
 
 #[inline(never)]

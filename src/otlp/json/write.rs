@@ -38,7 +38,10 @@ impl Json {
         let mut open_list = None;
         // The model passes entity references on unread, so one of those may be malformed.
         while let Ok(Some(tag)) = reader.tag() {
-            let field = fields.iter().find(|field| field.number == tag.number());
+            // Most messages number their fields from 1 without gaps.
+            let is_it = |field: &&Field| field.number == tag.number();
+            let field =
+                fields.get(tag.number() as usize - 1).filter(is_it).or_else(|| fields.iter().find(is_it));
             let Some(field) = field.filter(|field| has_wire_type(field, tag)) else {
                 match reader.skip(tag) {
                     Ok(_) => continue,
@@ -173,7 +176,9 @@ impl Json {
     fn id(&mut self, id: &[u8]) {
         let digit = |value: u8| b"0123456789abcdef".get(usize::from(value)).copied().unwrap_or_default();
         self.0.push(b'"');
-        self.0.extend(id.iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]));
+        for half in id.as_chunks::<8>().0 {
+            self.0.extend_from_slice(half.map(|byte| [digit(byte >> 4), digit(byte & 15)]).as_flattened());
+        }
         self.0.push(b'"');
     }
 

@@ -1,9 +1,11 @@
 //! `genai`: translates every dialect into the GenAI conventions, names engines' services, and marks the
 //! spans that repeat another's usage.
 
+mod engine_metrics;
 mod fleet;
 mod mappings;
 
+use self::engine_metrics::EngineMetrics;
 use self::fleet::Fleet;
 use self::mappings::Mappings;
 use super::{Access, Context, Diagnosis, Failure, Key, Kind, Processor, Setup};
@@ -20,6 +22,7 @@ struct Genai {
     mappings: Mappings,
     translator: Translator,
     fleet: Fleet,
+    engine_metrics: EngineMetrics,
     tallies: [Tally; DIALECTS.len()],
     repeats: u64,
     calls_forgotten: u64,
@@ -40,6 +43,7 @@ fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, Confi
             mappings: Mappings::read(table, keep_originals, setup)?,
             translator: Translator::new(table.or_default("conventions")?, keep_originals, setup.options.seed),
             fleet: Fleet::read(table)?,
+            engine_metrics: EngineMetrics::read(table)?,
             tallies: Default::default(),
             repeats: 0,
             calls_forgotten: 0,
@@ -69,7 +73,10 @@ impl Processor for Genai {
                 }
             }
             Batch::Logs(logs) => self.translate_logs(logs, cx.arena),
-            Batch::Metrics(metrics) => self.name_metric_services(metrics, cx.arena),
+            Batch::Metrics(metrics) => {
+                self.name_metric_services(metrics, cx.arena);
+                self.engine_metrics.mend(metrics);
+            }
         }
         Ok(())
     }
@@ -113,6 +120,7 @@ impl Processor for Genai {
         for (service, count) in &self.fleet.named {
             counters.add("genai_services_named_total", &[("service", service)], *count);
         }
+        self.engine_metrics.count(counters);
         counters.add("genai_cache_corrections_total", &[], self.translator.cache_corrections);
         counters.add("genai_repeats_total", &[], self.repeats);
         counters.add("genai_calls_forgotten_total", &[], self.calls_forgotten);

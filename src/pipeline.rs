@@ -192,6 +192,7 @@ impl Pipeline {
         // What was due before this batch came is decided without it, however rarely the host ticks.
         self.release(false);
         self.books.receive(signal, batch.count());
+        self.plan.stages.iter_mut().for_each(|stage| stage.watch(&batch));
         let (mut run, plan) = self.run(&arena, false);
         run.through(plan.stages_of(signal), batch, protobuf.len());
         Ok(())

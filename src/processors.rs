@@ -3,6 +3,7 @@
 mod actions;
 mod genai;
 mod genai_cost;
+mod genai_metrics;
 mod genai_redact;
 mod probabilistic_sampler;
 mod resource;
@@ -16,7 +17,7 @@ pub use crate::config::{Access, Key};
 use crate::config::{ConfigError, Node};
 use crate::genai::Calls;
 use crate::hash::Seed;
-use crate::otlp::{Arena, Batch, TraceId};
+use crate::otlp::{Arena, Batch, Groups, Metric, TraceId};
 use crate::report::Counters;
 use crate::{Signal, Timestamp, Warning};
 
@@ -26,6 +27,7 @@ pub const KINDS: &[Kind] = &[
     genai::KIND,
     genai_cost::KIND,
     genai_redact::KIND,
+    genai_metrics::KIND,
     // The Collector's, for editing.
     resource::KIND,
     transform::KIND,
@@ -52,6 +54,9 @@ pub trait Processor: Send {
     /// Edits the batch in place. `self` is borrowed for as long as the batch lives, so an edit can
     /// point at text in the config.
     fn process<'a>(&'a mut self, batch: &mut Batch<'a>, cx: &mut Context<'a, '_>) -> Result<(), Failure>;
+
+    /// Sees all metrics as they arrive, whichever pipelines list the processor.
+    fn watch_metrics(&mut self, _metrics: &Groups<'_, Metric<'_>>) {}
 
     /// A batch that has become due, of a few MiB at most. It is called until it gives none. Spans go
     /// on through the later processors; metrics made from spans leave at once.

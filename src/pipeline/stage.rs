@@ -31,6 +31,12 @@ impl Stage {
         Self { id: id.to_owned(), kind, processor, losses: Losses::default() }
     }
 
+    pub fn watch(&mut self, batch: &Batch<'_>) {
+        if let Batch::Metrics(metrics) = batch {
+            self.processor.watch_metrics(metrics);
+        }
+    }
+
     pub fn count(&self, rows: &mut Vec<Counter>) {
         let mut counters = Counters { rows, processor: &self.id };
         for (signal, removed) in

@@ -6,6 +6,8 @@ mod run;
 mod workload;
 
 mod cost;
+mod derived_metrics;
+mod engine_metrics;
 mod files;
 mod genai;
 mod json;

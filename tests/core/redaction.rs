@@ -52,8 +52,9 @@ fn leaked(run: &Run, markers: &Value) -> Vec<String> {
 fn assert_no_leak(settings: &str, may_stay: impl Fn(&str) -> bool) {
     let truth = truth();
     for set_up in set_ups() {
-        let requests = set_up.all_requests();
-        for before in ["", "genai_cost: ,"] {
+        let requests = run("processors: {}", &set_up.all_requests()).batches;
+        for before in ["", "genai: , genai_cost: ,", "genai: {conventions: genai-0.1, keep_originals: true},"]
+        {
             let run = run(&format!("processors: {{{before} genai_redact: {{{settings}}}}}"), &requests);
             let mut leaks = leaked(&run, &truth["canaries"]);
             leaks.retain(|place| !may_stay(place));

@@ -26,10 +26,14 @@ impl SetUp {
         self.truth["calls"].as_array().unwrap()
     }
 
-    /// Whether every call that had usage states it.
     pub fn carries_all_usage(&self) -> bool {
-        let mut served = self.calls().iter().filter(|call| !call["truth"]["input_tokens"].is_null());
-        served.all(|call| call["carried"].as_array().unwrap().contains(&"input_tokens".into()))
+        self.carries("input_tokens")
+    }
+
+    /// Whether this count is stated by every call for which it is not 0.
+    pub fn carries(&self, count: &str) -> bool {
+        let mut served = self.calls().iter().filter(|call| call["truth"][count].as_u64() > Some(0));
+        served.all(|call| call["carried"].as_array().unwrap().contains(&count.into()))
     }
 
     /// Nothing for a signal that the library does not send.

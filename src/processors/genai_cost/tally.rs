@@ -12,9 +12,6 @@ use crate::wording::{counted, plain, quoted};
 const MOST_MODELS: usize = 32;
 const LONGEST_NAME: usize = 200;
 
-const SET_MODEL: &str = "name it in a transform before genai_cost, with \
-    set(span.attributes[\"gen_ai.request.model\"], \"my-model\") where span.name == \"llm_request\"";
-
 #[derive(Default)]
 pub struct Tally {
     id: String,
@@ -140,7 +137,7 @@ impl Tally {
             Unpriced::NoModel if unpriced.is_self_hosted => Warning::new("unpriced_model", &self.id, nameless)
                 .cause("no_model")
                 .evidence("vLLM and TensorRT-LLM leave the model out of their spans")
-                .help(format_args!("{SET_MODEL}; or choose the price by provider or service")),
+                .help("set `model` in genai, which becomes their gen_ai.request.model; or price by provider or service"),
             Unpriced::NoModel => Warning::new("unpriced_model", &self.id, nameless)
                 .cause("no_model")
                 .help("put genai before genai_cost, and if it does not know the library, map its key to gen_ai.request.model"),

@@ -1,10 +1,12 @@
 //! Which attributes, events and log bodies hold content, in any dialect.
 
+mod find;
 mod keys;
 mod table;
 
 use bstr::ByteSlice;
 
+pub use self::find::{Finder, found_in_log, found_in_span, list_of};
 use self::table::{LEAVES, Leaf, RULES, Rule};
 use crate::otlp::{Attributes, LogRecord, Scope, Span, Text, Value};
 

@@ -8,6 +8,9 @@ use super::keys;
 use crate::hash::Seed;
 use crate::otlp::{Span, Text, Value};
 
+/// How often one trace must make the same call for that to be a loop, unless a config says otherwise.
+pub const LOOP_REPEATS: u32 = 3;
+
 /// Longer arguments are compared byte for byte, since a tree of them would take too much memory.
 const MAX_PARSED_BYTES: usize = 256 << 10;
 

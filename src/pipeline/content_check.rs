@@ -4,9 +4,9 @@
 use std::collections::BTreeSet;
 
 use super::plan::Plan;
-use crate::genai::content::{self, Class, LogParts, Setting};
-use crate::otlp::{Attributes, Batch, Groups, Item, LogRecord, Span, Value};
-use crate::wording::{counted, plain};
+use crate::genai::content::{self, Finder, Setting};
+use crate::otlp::{Batch, Groups, Item};
+use crate::wording::counted;
 use crate::{Signal, Warning};
 
 /// All of the first items are looked at, so that a short trial shows the warning.
@@ -42,8 +42,10 @@ impl ContentCheck {
 
     pub fn look_at(&mut self, batch: &Batch<'_>) {
         match batch {
-            Batch::Traces(groups) if self.signal == Signal::Traces => self.groups(groups, Self::span),
-            Batch::Logs(groups) if self.signal == Signal::Logs => self.groups(groups, Self::log),
+            Batch::Traces(groups) if self.signal == Signal::Traces => {
+                self.groups(groups, content::found_in_span)
+            }
+            Batch::Logs(groups) if self.signal == Signal::Logs => self.groups(groups, content::found_in_log),
             _ => {}
         }
     }
@@ -66,59 +68,19 @@ impl ContentCheck {
         (self.with_content > 0).then_some(warning)
     }
 
-    fn groups<'a, T: Item<'a>>(
-        &mut self,
-        groups: &Groups<'a, T>,
-        has_content: fn(&mut Self, &T, Setting) -> bool,
-    ) {
+    fn groups<'a, T: Item<'a>>(&mut self, groups: &Groups<'a, T>, find: Finder<T>) {
         for group in groups.resources.iter().flat_map(|group| &group.scopes) {
             while let Some(item) = group.items.get(self.skip) {
-                self.with_content += u64::from(has_content(self, item, Setting::of_scope(&group.scope)));
+                let mut has_content = false;
+                find(item, Setting::of_scope(&group.scope), &mut |key| {
+                    self.keys.extend((self.keys.len() < MOST_KEYS).then(|| content::list_of(key)));
+                    has_content = true;
+                });
+                self.with_content += u64::from(has_content);
                 self.looked_at += 1;
                 self.skip += if self.looked_at < FIRST_ITEMS { 1 } else { STRIDE };
             }
             self.skip -= group.items.len();
         }
     }
-
-    fn span(&mut self, span: &Span<'_>, scope: Setting) -> bool {
-        let setting = scope.of_span(span);
-        span.events.iter().fold(self.attributes(&span.attributes, setting), |found, event| {
-            let in_name = content::content_in_event_name(event.name).is_some() && self.note(b"event names");
-            found | in_name | self.attributes(&event.attributes, setting.of_event(event.name))
-        })
-    }
-
-    fn log(&mut self, record: &LogRecord<'_>, scope: Setting) -> bool {
-        let parts = LogParts::of(record, scope);
-        let in_body = match record.body.get() {
-            Value::Map(map) => map.iter().any(|(key, value)| holds_content(key, value, parts.fields)),
-            body => parts.body == Class::Content && !is_blank(body),
-        };
-        (in_body && self.note(b"the body")) | self.attributes(&record.attributes, parts.attributes)
-    }
-
-    fn attributes(&mut self, attributes: &Attributes<'_>, setting: Setting) -> bool {
-        let content = attributes.iter().filter(|(key, value)| holds_content(key, *value, setting));
-        content.fold(false, |_, (key, _)| self.note(key))
-    }
-
-    /// Flattened lists are noted once, as `gen_ai.prompt.*`. Always true.
-    fn note(&mut self, key: &[u8]) -> bool {
-        if self.keys.len() < MOST_KEYS {
-            let index = key.windows(2).position(|pair| matches!(pair, [b'.', b'0'..=b'9']));
-            let list = index.and_then(|dot| key.get(..dot));
-            self.keys.insert(list.map_or_else(|| plain(key), |list| plain(list) + ".*"));
-        }
-        true
-    }
-}
-
-fn holds_content(key: &[u8], value: Value<'_>, setting: Setting) -> bool {
-    !is_blank(value) && content::classify(key, value, setting) == Class::Content
-}
-
-/// OpenInference can be told to hide content, and then writes a marker in its place.
-fn is_blank(value: Value<'_>) -> bool {
-    value == Value::Empty || value.as_text().is_some_and(|text| text.is_empty() || text == "__REDACTED__")
 }

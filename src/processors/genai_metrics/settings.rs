@@ -43,7 +43,7 @@ impl Settings {
             temporality: temporality.unwrap_or(Ok(Temporality::CUMULATIVE))?,
             dimensions: dimensions(table.or_default("dimensions")?, setup)?,
             max_series: at_least(table, "max_series", 1, 10_000)?,
-            tool_loop_repeats: at_least(table, "tool_loop_repeats", 2, 3)?,
+            tool_loop_repeats: at_least(table, "tool_loop_repeats", 2, crate::genai::LOOP_REPEATS)?,
             instance_id: table.optional("instance_id")?,
             instruments: Measure::ALL.map(|measure| measure.instrument(conventions).filter(is_wanted)),
             boundaries: (table.node("buckets").unwrap_or(&no_buckets)).table(|table| {

@@ -121,7 +121,7 @@ struct ToolLoop {
 
 pub fn tool_loop(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>, ConfigError> {
     builder.needs_whole_traces(node, "tool_loop")?;
-    match node.table(|table| table.or("min_repeats", 3))? {
+    match node.table(|table| table.or("min_repeats", crate::genai::LOOP_REPEATS))? {
         ..2 => Err(node.error("min_repeats must be 2 or more")),
         repeats => Ok(Box::new(ToolLoop { repeats, slot: builder.slot(), most_repeats: 0.0 })),
     }

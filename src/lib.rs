@@ -19,6 +19,7 @@ mod config;
 pub mod files;
 mod genai;
 mod hash;
+pub mod inspect;
 mod otlp;
 mod ottl;
 mod pipeline;

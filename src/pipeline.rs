@@ -17,6 +17,7 @@ use self::content_check::ContentCheck;
 use self::outbox::Outbox;
 use self::plan::Plan;
 use self::stage::Run;
+pub(crate) use self::stage::Stage;
 use crate::otlp::{Arena, Batch, MAX_BATCH_BYTES, Malformed, json};
 use crate::processors::{Diagnosis, Shared};
 use crate::{ConfigError, Encoding, Options, Report, Signal, Timestamp, Warning, config};
@@ -96,7 +97,7 @@ pub struct BatchError {
 }
 
 impl BatchError {
-    fn unreadable(signal: Signal, error: &Malformed) -> Self {
+    pub(crate) fn unreadable(signal: Signal, error: &Malformed) -> Self {
         if error.is_past_limit() {
             return Self { code: "too_large", message: error.to_string() };
         }

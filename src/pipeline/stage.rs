@@ -37,6 +37,10 @@ impl Stage {
         }
     }
 
+    pub fn processor_mut(&mut self) -> &mut dyn Processor {
+        &mut *self.processor
+    }
+
     pub fn count(&self, rows: &mut Vec<Counter>) {
         let mut counters = Counters { rows, processor: &self.id };
         for (signal, removed) in

@@ -10,6 +10,7 @@ mod derived_metrics;
 mod engine_metrics;
 mod files;
 mod genai;
+mod inspect;
 mod json;
 mod model;
 mod pipeline;

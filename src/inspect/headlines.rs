@@ -1,0 +1,143 @@
+//! The answers in a sentence or two each, for those who read no further.
+
+use super::analysis::Answers;
+use super::first_token::Cause;
+use super::names::Count;
+use crate::wording::{counted, plain, quoted, rounded};
+
+/// A latest window this many times slower than the whole needs attention.
+const WORSE: f64 = 1.5;
+
+#[derive(serde::Serialize)]
+pub struct Headline {
+    /// The field that holds the figures.
+    topic: &'static str,
+    needs_attention: bool,
+    title: String,
+    detail: String,
+}
+
+/// None for a question that the input does not bear on.
+pub fn of(answers: &Answers) -> Vec<Headline> {
+    [first_token, startup, now, cost, tool_loops, soundness]
+        .iter()
+        .filter_map(|write| write(answers))
+        .collect()
+}
+
+fn first_token(answers: &Answers) -> Option<Headline> {
+    let waits = &answers.first_token;
+    let (requests, limit) = (counted(waits.all.count, "request"), waits.slow_over);
+    let (Some(commonest), Some(mean)) = (waits.causes.first(), waits.slow.mean) else {
+        let title = format!("No first token took over {limit} s");
+        let detail = format!("The mean of {requests} is {} s.", rounded(waits.all.mean?));
+        return Some(Headline { topic: "first_token", needs_attention: false, title, detail });
+    };
+    let title = format!("{} of {requests} waited over {limit} s", waits.slow.count);
+    let part = |seconds: Option<f64>, place| format!(", {:.2} s of it {place}", seconds.unwrap_or(0.0));
+    let (part, verdict) = match commonest.cause {
+        Cause::Queue => {
+            (part(waits.slow.mean_queue, "in the queue"), "Add replicas or concurrency, not a faster GPU.")
+        }
+        Cause::Prefill => (part(waits.slow.mean_prefill, "in prefill"), "Shorten or cache prompts."),
+        Cause::Other => (String::new(), "Most lost their time outside the queue and prefill."),
+        Cause::Unknown => (String::new(), "The spans do not say why."),
+    };
+    let detail = format!("They averaged {mean:.2} s{part}. {verdict}");
+    Some(Headline { topic: "first_token", needs_attention: true, title, detail })
+}
+
+fn startup(answers: &Answers) -> Option<Headline> {
+    let longest = answers.startup.first()?;
+    let mut steps: Vec<_> = longest.steps.iter().collect();
+    steps.sort_by(|a, b| b.self_seconds.total_cmp(&a.self_seconds));
+    let worst = steps
+        .iter()
+        .take(2)
+        .map(|step| format!("{} ({} s)", quoted(&*step.name), rounded(step.self_seconds)));
+    let which = if answers.startup.len() > 1 { "The longest start-up" } else { "Start-up" };
+    Some(Headline {
+        topic: "startup",
+        needs_attention: false,
+        title: format!("{which} took {} s", rounded(longest.seconds)),
+        detail: format!("The most self time is in {}.", worst.collect::<Vec<_>>().join(" and ")),
+    })
+}
+
+fn now(answers: &Answers) -> Option<Headline> {
+    let histogram = answers.histograms.first().filter(|histogram| histogram.is_first_token)?;
+    let overall = histogram.total.p90?;
+    let latest = histogram.last_window.and_then(|window| Some((window.values.p90?, window.values.count)));
+    let (title, detail) = match latest {
+        Some((p90, count)) => (
+            format!("First-token p90 is {p90:.2} s in the latest window"),
+            format!("That is over {}. Since start it is {overall:.2} s.", counted(count, "request")),
+        ),
+        None => (
+            format!("First-token p90 is {overall:.2} s since start"),
+            "There is no later window with requests in it to compare.".to_owned(),
+        ),
+    };
+    let needs_attention = latest.is_some_and(|(p90, _)| p90 > overall * WORSE);
+    Some(Headline { topic: "histograms", needs_attention, title, detail })
+}
+
+fn cost(answers: &Answers) -> Option<Headline> {
+    let (totals, dearest) = (answers.usage.all.totals, answers.usage.by_model.first()?);
+    let calls = counted(totals.calls, "call");
+    let mut detail = format!("{} input and {} output tokens.", totals.input_tokens, totals.output_tokens);
+    let title = match totals.cost_usd.filter(|cost| *cost > 0.0) {
+        Some(cost) => {
+            let share = 100.0 * dearest.figures.totals.cost_usd.unwrap_or(0.0) / cost;
+            detail += &format!(" {share:.0}% of the cost is {}.", plain(&*dearest.name));
+            if totals.unpriced_calls > 0 {
+                detail += &format!(" No price for {}.", counted(totals.unpriced_calls, "call"));
+            }
+            format!("{calls} cost ${}", if cost < 1.0 { format!("{cost:.4}") } else { format!("{cost:.2}") })
+        }
+        None if totals.unpriced_calls > 0 => format!("{calls}, with no price known"),
+        None => calls,
+    };
+    Some(Headline { topic: "usage", needs_attention: false, title, detail })
+}
+
+fn tool_loops(answers: &Answers) -> Option<Headline> {
+    let longest = answers.tool_loops.first()?;
+    let (tool, repeats) = (quoted(&*longest.tool), longest.repeats);
+    Some(Headline {
+        topic: "usage",
+        needs_attention: true,
+        title: counted(answers.tool_loop_count, "tool loop"),
+        detail: format!("One trace called {tool} {repeats} times with the same arguments."),
+    })
+}
+
+fn soundness(answers: &Answers) -> Option<Headline> {
+    let found = &answers.soundness;
+    let item = match (answers.input.spans, answers.input.log_records) {
+        (0, 0) => return None,
+        (_, 0) => "span",
+        _ => "record",
+    };
+    let sum = |rows: &[Count]| rows.iter().map(|row| row.count).sum();
+    let flaws = [
+        (found.items_with_content, item, "with prompts or other content", "genai_redact removes it."),
+        (sum(&found.unnamed_services), item, "from a service with no name", "Set OTEL_SERVICE_NAME."),
+        (
+            sum(&found.missing_parents),
+            "span",
+            "whose parent is missing",
+            "The caller's spans may be in another file.",
+        ),
+        (found.duplicate_spans, "span", "sent twice", "Each is counted once."),
+    ];
+    let mut flaws = (flaws.into_iter().filter(|(count, ..)| *count > 0))
+        .map(|(count, noun, flaw, advice)| (format!("{} {flaw}", counted(count, noun)), advice));
+    let Some((title, advice)) = flaws.next() else {
+        let title = "No flaw found in the telemetry".to_owned();
+        let detail = "No content, no unnamed service and no missing parent.".to_owned();
+        return Some(Headline { topic: "soundness", needs_attention: false, title, detail });
+    };
+    let detail = flaws.fold(advice.to_owned(), |detail, (flaw, _)| format!("{detail} Also {flaw}."));
+    Some(Headline { topic: "soundness", needs_attention: true, title, detail })
+}

@@ -1,0 +1,209 @@
+//! What is happening now: each histogram since start, beside its latest window.
+
+mod distribution;
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, VecDeque};
+
+use serde::Serialize;
+
+use self::distribution::Distribution;
+use super::names::{Name, Sender, name};
+use super::tree::epoch_seconds;
+use super::values::shown;
+use crate::Timestamp;
+use crate::otlp::{Attributes, Data, Groups, Metric, Temporality};
+
+pub const MOST_SERIES: usize = 10_000;
+const MOST_LABELS: usize = 64;
+const MOST_WINDOWS: usize = 60;
+
+/// The flag of a point that only marks its series as stale.
+const NO_RECORDED_VALUE: u32 = 1;
+
+#[derive(Default)]
+pub struct Histograms {
+    series: BTreeMap<Identity, Series>,
+    /// Points of series beyond the limit.
+    pub left_out: u64,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Identity {
+    pub name: Name,
+    #[serde(flatten)]
+    sender: Sender,
+    attributes: BTreeMap<Name, Name>,
+    unit: Name,
+}
+
+impl Identity {
+    /// Prometheus has the unit only in the name.
+    fn is_in_seconds(&self) -> bool {
+        &*self.unit == "s" || self.name.ends_with("_seconds")
+    }
+
+    fn is_first_token(&self) -> bool {
+        let times = |what| self.name.contains(what);
+        self.is_in_seconds() && (times("time_to_first_token") || times("time_to_first_chunk"))
+    }
+}
+
+struct Reading {
+    start: Timestamp,
+    time: Timestamp,
+    is_delta: bool,
+    values: Distribution,
+}
+
+struct Series {
+    latest: Reading,
+    total: Distribution,
+    restarts: u64,
+    windows: VecDeque<Window>,
+}
+
+#[derive(Serialize)]
+pub struct Histogram {
+    #[serde(flatten)]
+    pub identity: Identity,
+    in_seconds: bool,
+    pub is_first_token: bool,
+    restarts: u64,
+    pub total: Statistics,
+    /// None until a cumulative series has two points.
+    pub last_window: Option<Window>,
+    /// The latest few, oldest first.
+    windows: VecDeque<Window>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Window {
+    start: f64,
+    end: f64,
+    #[serde(flatten)]
+    pub values: Statistics,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Statistics {
+    pub count: u64,
+    sum: Option<f64>,
+    mean: Option<f64>,
+    p50: Option<f64>,
+    pub p90: Option<f64>,
+    p99: Option<f64>,
+}
+
+impl Statistics {
+    fn of(values: &Distribution) -> Self {
+        let Distribution { count, sum, .. } = *values;
+        let [p50, p90, p99] = [0.5, 0.9, 0.99].map(|share| values.quantile(share));
+        Self { count, sum, mean: sum.filter(|_| count > 0).map(|sum| sum / count as f64), p50, p90, p99 }
+    }
+}
+
+impl Histograms {
+    pub fn add(&mut self, metrics: &Groups<'_, Metric<'_>>) {
+        for group in &metrics.resources {
+            let sender = Sender::of(&group.resource.attributes);
+            for metric in group.scopes.iter().flat_map(|scope| &scope.items) {
+                macro_rules! read {
+                    ($data:expr, $distribution:path) => {
+                        for point in $data.points.iter().filter(|point| point.flags & NO_RECORDED_VALUE == 0)
+                        {
+                            let is_delta = $data.temporality == Temporality::DELTA;
+                            let values = $distribution(point);
+                            let reading =
+                                Reading { start: point.start_time, time: point.time, is_delta, values };
+                            self.read(identity(metric, &sender, &point.attributes), reading);
+                        }
+                    };
+                }
+                match &metric.data {
+                    Data::Histogram(data) => read!(data, Distribution::explicit),
+                    Data::ExponentialHistogram(data) => read!(data, Distribution::exponential),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn read(&mut self, identity: Identity, reading: Reading) {
+        let is_full = self.series.len() >= MOST_SERIES;
+        match self.series.get_mut(&identity) {
+            Some(series) => series.advance(reading),
+            None if is_full => self.left_out += 1,
+            None => drop(self.series.insert(identity, Series::new(reading))),
+        }
+    }
+
+    /// The busiest series of first tokens leads, and durations come before other measures.
+    pub fn finish(self) -> Vec<Histogram> {
+        let all =
+            self.series.into_iter().map(|(identity, Series { total, restarts, windows, .. })| Histogram {
+                in_seconds: identity.is_in_seconds(),
+                is_first_token: identity.is_first_token(),
+                identity,
+                restarts,
+                total: Statistics::of(&total),
+                last_window: windows.back().copied(),
+                windows,
+            });
+        let mut all: Vec<_> = all.collect();
+        all.sort_by_key(|row| {
+            let is_http = row.identity.name.starts_with("http");
+            (Reverse(row.is_first_token.then_some(row.total.count)), is_http, !row.in_seconds)
+        });
+        all
+    }
+}
+
+fn identity(metric: &Metric<'_>, sender: &Sender, attributes: &Attributes<'_>) -> Identity {
+    let labels = attributes.iter().map(|(key, value)| (name(key), name(shown(value).as_bytes())));
+    Identity {
+        name: name(metric.name),
+        sender: sender.clone(),
+        attributes: labels.take(MOST_LABELS).collect(),
+        unit: name(metric.unit),
+    }
+}
+
+impl Series {
+    fn new(first: Reading) -> Self {
+        let window = first.is_delta.then(|| window(first.start, first.time, &first.values));
+        Self {
+            total: first.values.clone(),
+            restarts: 0,
+            windows: window.into_iter().collect(),
+            latest: first,
+        }
+    }
+
+    fn advance(&mut self, next: Reading) {
+        let latest = &self.latest;
+        let (start, gain) = if next.is_delta {
+            (next.start, next.values.clone())
+        } else if next.time.is_known() && next.time <= latest.time {
+            // A later point has told all that this one can.
+            return;
+        } else {
+            let began_again = latest.start.is_known() && next.start > latest.start;
+            let gain = next.values.since(&latest.values).filter(|_| !began_again);
+            self.restarts += u64::from(gain.is_none());
+            (latest.time, gain.unwrap_or_else(|| next.values.clone()))
+        };
+        self.total = self.total.plus(&gain);
+        if next.time >= latest.time {
+            if self.windows.len() == MOST_WINDOWS {
+                self.windows.pop_front();
+            }
+            self.windows.push_back(window(start, next.time, &gain));
+            self.latest = next;
+        }
+    }
+}
+
+fn window(start: Timestamp, end: Timestamp, values: &Distribution) -> Window {
+    Window { start: epoch_seconds(start), end: epoch_seconds(end), values: Statistics::of(values) }
+}

@@ -30,7 +30,7 @@ impl Budget {
 pub fn parse(text: &str, budget: &mut Budget) -> Result<Node, ConfigError> {
     let start = Position { line: 1, column: 1 };
     Budget(budget.0).spend(text.len(), start)?;
-    let mut builder = Builder { events: Parser::new_from_str(text), anchors: BTreeMap::new(), budget };
+    let mut builder = Builder { text, events: Parser::new_from_str(text), anchors: BTreeMap::new(), budget };
     let mut root = Node::null(start);
     loop {
         match builder.next()? {
@@ -46,6 +46,7 @@ pub fn parse(text: &str, budget: &mut Budget) -> Result<Node, ConfigError> {
 }
 
 struct Builder<'t, 'b> {
+    text: &'t str,
     events: Parser<'t, StrInput<'t>>,
     anchors: BTreeMap<usize, Node>,
     budget: &'b mut Budget,
@@ -59,7 +60,11 @@ impl<'t> Builder<'t, '_> {
             Some(Ok((event, span))) => Ok((event, position(&span.start))),
             Some(Err(error)) => Err(ConfigError::at(
                 position(error.marker()),
-                format_args!("this is not YAML: {}", plain(error.info())),
+                format_args!(
+                    "this is not YAML: {}{}",
+                    plain(error.info()),
+                    pasting_hint(self.text, error.marker().line())
+                ),
             )),
             None => Ok((Event::StreamEnd, Position::default())),
         }
@@ -71,6 +76,10 @@ impl<'t> Builder<'t, '_> {
         let (content, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
                 self.budget.spend(text.len(), position)?;
+                // What decoding leaves of a letter in another encoding, which would never match the data.
+                if text.contains(char::REPLACEMENT_CHARACTER) {
+                    return Err(ConfigError::at(position, "this value is not UTF-8; save the file as UTF-8"));
+                }
                 let bare = style == ScalarStyle::Plain && tag.is_none_or(|tag| tag.suffix != "str");
                 (Content::Scalar { text: text.into_owned(), bare }, anchor)
             }
@@ -100,6 +109,17 @@ impl<'t> Builder<'t, '_> {
             }
         }
     }
+}
+
+/// What copying from a web page leaves in a config. The parser may only stumble in the line after it.
+fn pasting_hint(text: &str, line: usize) -> String {
+    let mut near = text.lines().zip(1..).take(line).skip(line.saturating_sub(2));
+    let hint = near.find_map(|(text, line): (_, usize)| match text {
+        _ if text.contains('\u{a0}') => Some(format!("; line {line} has a no-break space: type a plain one")),
+        _ if text.starts_with("```") => Some(format!("; line {line} is a Markdown fence: remove it")),
+        _ => None,
+    });
+    hint.unwrap_or_default()
 }
 
 fn enter(depth: usize, position: Position) -> Result<(), ConfigError> {

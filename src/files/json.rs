@@ -41,6 +41,11 @@ impl Splitter {
                 Some(b' ' | b'\t' | b'\r' | b',' | 0x1e | 0x1a) => {}
                 // Joined files have a byte-order mark each.
                 _ if stream.peek(3) == "\u{feff}".as_bytes() => stream.skip(2),
+                // Comments, and the fence of a block copied from Markdown.
+                _ if matches!(stream.peek(3), [b'#', ..] | [b'/', b'/', ..] | b"```") => {
+                    skip_rest_of_line(stream);
+                    continue;
+                }
                 _ => return Some(Err(self.stray_text(stream))),
             }
             stream.skip(1);
@@ -91,6 +96,12 @@ impl Splitter {
     fn skip(&mut self, stream: &mut Stream<'_>, count: usize) {
         self.line += memchr::memchr_iter(b'\n', stream.peek(count)).count() as u64;
         stream.skip(count);
+    }
+}
+
+fn skip_rest_of_line(stream: &mut Stream<'_>) {
+    while !matches!(stream.peek(1), [] | [b'\n']) {
+        stream.skip(memchr::memchr(b'\n', stream.ahead()).unwrap_or(stream.ahead().len()));
     }
 }
 

@@ -8,7 +8,7 @@ use spansieve::files::{self, ReadError};
 use spansieve::{Request, Signal};
 
 use crate::build::{NOON, SECOND, span, traces};
-use crate::run::{example, recording, run, vllm_traces};
+use crate::run::{config_error, example, recording, run, vllm_traces};
 
 const NOTHING: &str = "processors: {}";
 
@@ -77,6 +77,7 @@ fn every_form_of_a_file_gives_the_same_requests() {
     let forms: [(&str, Vec<u8>); _] = [
         ("lines", clean.clone().into()),
         ("blank lines and CRLF", format!("\n{}\r\n\r\n", lines.join("\r\n\r\n")).into()),
+        ("comments", format!("```json\n# saved\n// {}\n{clean}\n```", lines[0]).into()),
         ("no line ends", lines.concat().into()),
         ("empty requests", lines.join("\n{}\n").into()),
         ("array", format!("[{}]", lines.join(",")).into()),
@@ -287,5 +288,21 @@ fn a_config_may_have_a_byte_order_mark_or_be_utf16() {
         utf16(&marked, u16::to_be_bytes),
     ] {
         assert_eq!(files::config_text(&bytes), config);
+    }
+}
+
+#[test]
+fn a_config_that_was_pasted_or_saved_in_another_encoding_is_refused_with_the_cause() {
+    let configs: [(&[u8], &str); _] = [
+        (b"processors:\n  genai:\n    model:\xc2\xa0a\n    service_name: b\n", "line 3 has a no-break space"),
+        (b"```yaml\nprocessors: {}\n```\n", "line 1 is a Markdown fence"),
+        (
+            b"# caf\xe9\nprocessors: {genai: {service_name: caf\xe9}}",
+            "line 2, column 36: this value is not UTF-8",
+        ),
+    ];
+    for (bytes, cause) in configs {
+        let error = config_error(&files::config_text(bytes)).to_string();
+        assert!(error.contains(cause), "{error}");
     }
 }

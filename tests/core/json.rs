@@ -205,6 +205,7 @@ fn an_error_names_the_field_and_never_quotes_the_data() {
         ),
         (r#""attributes":"secret""#.to_owned(), "spans.attributes: expected a list"),
         (r#""attributes":{"secret":1}"#.to_owned(), "spans.attributes: expected a list"),
+        (r#""name":"secret", "#.to_owned(), "spans: expected no comma before this closing bracket"),
         (r#""name":secret"#.to_owned(), "spans.name: expected a string"),
         (attribute(r#""secret""#), "attributes.value: expected an object such as"),
         (attribute(r#"{"intValue":1.5}"#), "value.intValue: expected a whole number"),

@@ -75,7 +75,7 @@ fn scrapes_keep_their_order_and_a_restart_shows_as_a_new_start_time() {
 
 #[test]
 fn openmetrics_is_read_with_its_times() {
-    let page = "# TYPE calls counter\r\n# HELP calls Two\\nlines.\r\n\
+    let page = "# TYPE\u{a0}calls\u{a0}counter\r\n# HELP calls Two\\nlines.\r\n\
         calls_total{b=\"a \\\"}\\\\\",a=\"1\",empty=\"\",} 7 1700000000.5 # {trace_id=\"1\"} 1\r\n# EOF\r\nup NaN 1700000001000";
     let (requests, errors) = read(page.as_bytes());
     assert_eq!((requests.len(), errors), (2, vec![]));

@@ -114,10 +114,11 @@ fn read_labels(mut rest: &[u8]) -> Result<(Labels, &[u8]), Problem> {
 
 /// A name, and what follows the blanks after it.
 fn split_name(text: &[u8]) -> (&[u8], &[u8]) {
-    let text = text.trim_ascii_start();
+    // A page copied from a browser has no-break spaces.
+    let text = text.trim_start_with(char::is_whitespace);
     let length = text.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"_:.".contains(byte)).count();
     let (name, rest) = text.split_at(length);
-    (name, rest.trim_ascii_start())
+    (name, rest.trim_start_with(char::is_whitespace))
 }
 
 /// The text up to `closing`, and what follows that if it is there.

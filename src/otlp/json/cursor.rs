@@ -122,6 +122,10 @@ impl<'a> Cursor<'a> {
             return cut_off();
         }
         let before = self.text.get(..self.text.len() - self.rest.len()).unwrap_or_default();
+        let has_trailing_comma = before.trim_ascii_end().ends_with(b",")
+            && matches!(self.rest.trim_ascii_start(), [b']' | b'}', ..]);
+        let what =
+            if has_trailing_comma { "no comma before this closing bracket".into() } else { what.to_string() };
         let column = before.len() + 1 - memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);
         match memchr::memchr_iter(b'\n', before).count() + 1 {
             1 => Malformed::new(format_args!("expected {what} (column {column})")),

@@ -15,6 +15,9 @@ const METADATA: &str = "ai.response.providerMetadata";
 pub const DIALECT: Dialect = Dialect {
     rules: &[
         derive("ai.operationId", OPERATION, operation),
+        derive("ai.operationId", STREAM, |id, _| {
+            id.as_text()?.ends_with(b".doStream").then_some(Value::Bool(true))
+        }),
         derive("ai.model.provider", PROVIDER, provider),
         derive("ai.telemetry.functionId", AGENT_NAME, read::name).when(is_agent),
         rename("ai.model.id", REQUEST_MODEL, read::name),

@@ -2,18 +2,29 @@
 
 use super::{Dialect, Engine, derive};
 use crate::genai::keys::*;
+use crate::genai::record::Record;
 use crate::otlp::{Arena, Value};
 
 pub const DIALECT: Dialect = Dialect {
     scopes: &["vllm"],
-    marks: &[ENGINE_DURATION, TIME_TO_FIRST_TOKEN, TIME_IN_QUEUE, TIME_IN_PREFILL, TIME_IN_DECODE],
+    marks: &[
+        ENGINE_DURATION,
+        TIME_TO_FIRST_TOKEN,
+        TIME_IN_QUEUE,
+        TIME_IN_PREFILL,
+        "gen_ai.usage.prompt_tokens",
+    ],
     rules: &[derive(REQUEST_ID, OPERATION, operation)],
-    engine: Some(Engine {
-        is_request: |span| span.origin.span_name == "llm_request",
-        prefixes: &["vllm.", "vllm:", "vllm_"],
-    }),
+    engine: Some(Engine { is_request, prefixes: &["vllm.", "vllm:", "vllm_"] }),
     ..Dialect::named("vllm")
 };
+
+/// An application may give its own span this name, but then it names a provider and has no engine's timings.
+fn is_request(span: &Record<'_, '_>) -> bool {
+    let provider = || span.text(PROVIDER).or_else(|| span.text(SYSTEM));
+    span.origin.span_name == "llm_request"
+        && (span.has(TIME_TO_FIRST_TOKEN) || provider().is_none_or(|provider| provider == DIALECT.name))
+}
 
 /// Each endpoint gives its requests' ids a prefix.
 fn operation<'a>(request_id: Value<'a>, _: &'a Arena) -> Option<Value<'a>> {

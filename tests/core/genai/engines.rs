@@ -83,3 +83,10 @@ fn common_words_alone_make_no_dialect() {
         assert_eq!((services(&run), run.total("genai_spans_total")), (vec![String::new()], 0));
     }
 }
+
+#[test]
+fn an_applications_span_with_vllms_name_is_told_by_its_provider() {
+    let service = |own| services(&settled(GENAI, &[in_scope("", vec![named("llm_request", &own)])]));
+    assert_eq!(service(json!({"gen_ai.usage.prompt_tokens": 9})), ["vllm"]);
+    assert_eq!(service(json!({"gen_ai.usage.prompt_tokens": 9, "gen_ai.system": "openai"})), [""]);
+}

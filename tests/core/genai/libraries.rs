@@ -81,6 +81,7 @@ fn the_ai_sdk_left_out_anthropics_cache_until_version_6() {
     for config in [GENAI, BOTH_NAMES] {
         let own = translated(config, "ai", span(1, &version_5));
         assert_eq!(own["gen_ai.usage.input_tokens"], 1000);
+        assert_eq!(own["gen_ai.request.stream"], true);
         assert_eq!(own["spansieve.uncached_input_tokens"], 900);
         assert_eq!(own["gen_ai.response.time_to_first_chunk"], 0.25);
     }
@@ -189,4 +190,27 @@ fn json_that_is_cut_short_or_too_deep_stays_as_it_is() {
         "gen_ai.tool.definitions": "[".repeat(100_000),
     });
     assert_eq!(translated(NEWEST, "ai", span(1, &own)), own);
+}
+
+#[test]
+fn a_span_may_have_very_many_messages() {
+    let keys = (0..50_000).map(|n| (format!("gen_ai.prompt.{n}.content"), json!(n.to_string())));
+    let messages = parsed(&translate(&keys.collect())["gen_ai.input.messages"]);
+    assert_eq!(messages[49_999]["parts"][0]["content"], "49999");
+}
+
+#[test]
+fn a_tool_call_is_the_same_in_any_dialect_and_spelling() {
+    let config = "processors: {tail_sampling: {policies: [{name: loop, type: tool_loop, tool_loop: {min_repeats: 3}}]}}";
+    let kept = |last: Value| {
+        let calls = [
+            json!({"openinference.span.kind": "TOOL", "tool.name": "f", "input.value": r#"{"a":1,"b":[2]}"#}),
+            json!({"ai.operationId": "ai.toolCall", "ai.toolCall.name": "f", "ai.toolCall.args": r#"{ "b": [2], "a": 1 }"#}),
+            json!({"gen_ai.tool.name": "f", "gen_ai.tool.call.arguments": last}),
+        ];
+        let spans =
+            (1u64..).zip(&calls).map(|(id, own)| Span { span_id: id.to_be_bytes().to_vec(), ..span(1, own) });
+        run(config, &[in_scope("app", spans.collect())]).spans().len()
+    };
+    assert_eq!((kept(json!({"b": [2], "a": 1})), kept(json!({"b": [1], "a": 2}))), (3, 0));
 }

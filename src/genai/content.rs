@@ -67,7 +67,7 @@ pub fn classify(key: &[u8], value: Value<'_>, setting: Setting) -> Class {
     match leaf() {
         Some(Leaf::Metadata | Leaf::Outline) if in_dump => Class::Metadata,
         Some(Leaf::Error) if !is_figure => Class::ErrorText,
-        Some(Leaf::Content) if !is_figure => Class::Content,
+        Some(Leaf::Content) if !is_figure || setting == Setting::Payload => Class::Content,
         Some(Leaf::DumpedContent) if in_dump && !is_figure => Class::Content,
         _ if setting == Setting::Payload && !is_figure => Class::Content,
         _ => Class::Unknown,

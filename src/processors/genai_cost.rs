@@ -101,7 +101,7 @@ impl Pricer {
 /// write for a model that they do not know.
 fn write<'a>(span: &mut Span<'a>, key: &'a str, cost: Option<f64>) {
     let stated = span.attributes.get(key);
-    let plausible = stated.and_then(Value::as_number).filter(|&stated| stated > 0.0);
+    let plausible = stated.and_then(Value::as_number).filter(|&stated| stated > 0.0 && stated.is_finite());
     let cost = cost.or(plausible.filter(|_| span.notes.call != Call::Repeat));
     if let Some(displaced) = plausible.filter(|&stated| Some(stated) != cost) {
         span.attributes.insert(LIBRARY_COST, Value::Double(displaced));

@@ -179,9 +179,13 @@ fn events_links_and_a_key_sent_twice_are_covered() {
 }
 
 #[test]
-fn a_choice_event_keeps_its_finish_reason() {
+fn the_body_of_a_message_event_keeps_only_its_metadata() {
     let body = json!({"index": 0, "finish_reason": "stop", "message": {"content": "private"}});
     assert_eq!(redacted_body("", "gen_ai.choice", &body), json!({"index": 0, "finish_reason": "stop"}));
+    assert_eq!(
+        redacted_body("", "gen_ai.tool.message", &json!({"id": "c1", "content": 42})),
+        json!({"id": "c1"})
+    );
     assert_eq!(redacted_body("", "gen_ai.user.message", &json!("private")), Value::Null);
 }
 
@@ -343,4 +347,27 @@ fn mode_keep_changes_nothing_and_says_that_content_is_meant() {
     let kept = run(&redact("mode: keep"), &requests);
     assert_eq!(kept.warnings(), []);
     assert!(kept.batches == run("processors: {}", &requests).batches);
+}
+
+#[test]
+fn the_tool_loop_policy_works_after_the_arguments_are_gone() {
+    let sampler = "tail_sampling: {decision_wait: 10m, policies: [{name: loops, type: tool_loop}]}";
+    for set_up in
+        set_ups().into_iter().filter(|set_up| set_up.truth["agent_loop"]["tool_span_ids"] != json!([]))
+    {
+        for before in ["", "genai: ,"] {
+            let run = run(
+                &format!("processors: {{{before} genai_redact: , {sampler}}}"),
+                &set_up.requests(Signal::Traces),
+            );
+            let mut kept: Vec<_> = run.spans().iter().map(|span| hex::encode(&span.trace_id)).collect();
+            kept.dedup();
+            assert_eq!(
+                json!(kept),
+                json!([set_up.truth["agent_loop"]["trace_id"]]),
+                "{} after [{before}]",
+                set_up.name
+            );
+        }
+    }
 }

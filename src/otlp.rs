@@ -27,6 +27,7 @@ pub use field::{Flags, Limits, Message};
 pub use ids::{SpanId, TraceId};
 pub use logs::{Body, LogRecord};
 pub use metrics::*;
+pub use reshape::Aggregation;
 pub use time::Timestamp;
 pub use traces::{Call, Event, Link, Notes, Span, SpanKind, Status, StatusCode};
 pub use value::{Array, Map, Text, Value, text};

@@ -2,6 +2,11 @@
 
 mod actions;
 mod genai;
+mod attributes;
+mod cumulative_to_delta;
+mod filter;
+mod metrics_transform;
+mod selection;
 mod genai_cost;
 mod genai_metrics;
 mod genai_redact;
@@ -29,6 +34,10 @@ pub const KINDS: &[Kind] = &[
     genai_redact::KIND,
     genai_metrics::KIND,
     // The Collector's, for editing.
+    attributes::KIND,
+    cumulative_to_delta::KIND,
+    filter::KIND,
+    metrics_transform::KIND,
     resource::KIND,
     transform::KIND,
     // The Collector's, for sampling.

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::config::Position;
+
 /// How much a [`Warning`] matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -28,6 +30,9 @@ pub struct Warning {
     pub cause: String,
     /// One line for what happened, then lines of evidence, then a line that starts with `help: `.
     pub message: String,
+    /// The part of the config that it is about, for `check`.
+    #[serde(skip)]
+    pub(crate) position: Option<Position>,
 }
 
 impl Warning {
@@ -39,11 +44,16 @@ impl Warning {
             subject: subject.into(),
             cause: String::new(),
             message: message.into(),
+            position: None,
         }
     }
 
     pub(crate) fn note(code: &str, subject: impl Into<String>, message: impl Into<String>) -> Self {
         Self { severity: Severity::Note, ..Self::new(code, subject, message) }
+    }
+
+    pub(crate) fn at(self, position: Position) -> Self {
+        Self { position: Some(position), ..self }
     }
 
     pub(crate) fn cause(self, cause: &str) -> Self {

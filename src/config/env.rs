@@ -97,7 +97,7 @@ impl Expansion<'_> {
             let message =
                 format!("line {}: the variable {name} is not set, so it is read as empty", position.line);
             let help = format!("set it, or give a default: ${{env:{name}:-value}}");
-            self.warnings.push(Warning::new("env_unset", name, message).help(help));
+            self.warnings.push(Warning::new("env_unset", name, message).help(help).at(position));
         }
         Ok(value.unwrap_or_default().to_owned())
     }

@@ -1,7 +1,7 @@
 //! What the parts of a config say about themselves as they are built, for `check` to weigh.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use regex::bytes::Regex;
 
@@ -98,19 +98,19 @@ pub struct Rule {
     pub fired: Fired,
 }
 
-/// Whether a rule has ever applied. Its processor marks it, and `check` reads it.
+/// How often a rule has applied. Its processor alone marks it; the report and `check` read it.
 #[derive(Clone, Default)]
-pub struct Fired(Arc<AtomicBool>);
+pub struct Fired(Arc<AtomicU64>);
 
 impl Fired {
     #[inline]
     pub fn mark_if(&self, applied: bool) {
         if applied {
-            self.0.store(true, Ordering::Relaxed);
+            self.0.store(self.times() + 1, Ordering::Relaxed);
         }
     }
 
-    pub fn ever(&self) -> bool {
+    pub fn times(&self) -> u64 {
         self.0.load(Ordering::Relaxed)
     }
 }

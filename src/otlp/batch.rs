@@ -140,6 +140,13 @@ impl<'a, T: Item<'a>> Groups<'a, T> {
         }
     }
 
+    pub fn remove_empty_groups(&mut self) {
+        self.resources.retain_mut(|group| {
+            group.scopes.retain(|group| !group.items.is_empty());
+            !group.scopes.is_empty()
+        });
+    }
+
     pub fn count(&self) -> u64 {
         self.items().map(|item| item.count() as u64).sum()
     }

@@ -4,7 +4,7 @@ use super::fault::{ErrorMode, Faults, Halt};
 use super::parser::Parser;
 use super::scene::{Scene, View};
 use super::source::{Source, context_of};
-use crate::config::{ConfigError, Facts, Fired, Node};
+use crate::config::{ConfigError, Facts, Fired, Node, Position};
 use crate::otlp::{Arena, Resource, Scope, Span};
 use crate::{Signal, Warning};
 
@@ -18,7 +18,7 @@ pub struct Conditions {
 
 struct Condition {
     expr: Expr,
-    line: u32,
+    position: Position,
     fired: Fired,
 }
 
@@ -57,7 +57,7 @@ impl Conditions {
         let conditions = parsed.into_iter().map(|(expr, source)| {
             facts.key_uses.extend(source.reads(signal));
             let fired = facts.rule(source.node, "condition", Some(signal));
-            Condition { expr, line: source.node.position.line, fired }
+            Condition { expr, position: source.node.position, fired }
         });
         Self { level, conditions: conditions.collect(), faults: Faults::new(mode), facts }
     }
@@ -100,8 +100,8 @@ impl Conditions {
     }
 
     pub(super) fn hold_in<'a>(&'a self, scene: &Scene<'_, 'a>) -> Result<bool, Halt> {
-        for Condition { expr, line, fired } in &self.conditions {
-            let holds = expr.holds(scene).or_else(|fault| self.faults.meet(*line, fault).map(|()| false))?;
+        for Condition { expr, position, fired } in &self.conditions {
+            let holds = expr.holds(scene).or_else(|fault| self.faults.meet(*position, fault).map(|()| false))?;
             fired.mark_if(holds);
             if holds {
                 return Ok(true);

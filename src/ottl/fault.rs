@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::fmt;
 
 use crate::Warning;
-use crate::config::{ConfigError, FromNode, Node};
+use crate::config::{ConfigError, FromNode, Node, Position};
 use crate::wording::{counted, quoted};
 
 pub type Outcome<T> = Result<T, Fault>;
@@ -61,8 +61,8 @@ pub struct Halt(pub String);
 pub struct Faults {
     mode: ErrorMode,
     count: Cell<u64>,
-    /// With the line of its rule. The first, so that the warning keeps its subject.
-    first: RefCell<Option<(u32, Fault)>>,
+    /// With the place of its rule. The first, so that the warning keeps its subject.
+    first: RefCell<Option<(Position, Fault)>>,
 }
 
 impl Faults {
@@ -71,11 +71,11 @@ impl Faults {
     }
 
     #[cold]
-    pub fn meet(&self, line: u32, fault: Fault) -> Result<(), Halt> {
+    pub fn meet(&self, position: Position, fault: Fault) -> Result<(), Halt> {
         self.count.set(self.count.get() + 1);
         match self.mode {
-            ErrorMode::Propagate => return Err(Halt(format!("line {line}: {fault}"))),
-            ErrorMode::Ignore => drop(self.first.borrow_mut().get_or_insert((line, fault))),
+            ErrorMode::Propagate => return Err(Halt(format!("line {}: {fault}", position.line))),
+            ErrorMode::Ignore => drop(self.first.borrow_mut().get_or_insert((position, fault))),
             ErrorMode::Silent => {}
         }
         Ok(())
@@ -86,14 +86,15 @@ impl Faults {
     }
 
     pub fn diagnose(&self, owner: &str, consequence: &str, warnings: &mut Vec<Warning>) {
-        if let Some((line, fault)) = &*self.first.borrow() {
+        if let Some((position, fault)) = &*self.first.borrow() {
+            let line = position.line;
             let message = format!("{} met {}: {consequence}", quoted(owner), counted(self.count(), "error"));
             let warning = Warning::new("ottl_error", format!("{owner}:{line}"), message)
                 .evidence(format_args!("the first was on line {line}: {fault}"))
                 .help(
                     "test the value first (!= nil, IsString), or set error_mode: silent if this is expected",
                 );
-            warnings.push(warning);
+            warnings.push(warning.at(*position));
         }
     }
 }

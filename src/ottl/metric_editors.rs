@@ -2,10 +2,10 @@
 
 use super::call::{Arguments, Edit, Function, Param, Takes, any, optional, param};
 use super::datum::Datum;
-use super::editors::row;
+use super::editors::{key_set, row};
 use super::fault::{Fault, Outcome};
 use super::scene::Scene;
-use crate::otlp::{Data, Metric, Number, NumberPoint, Points, Temporality, text};
+use crate::otlp::{Aggregation, Data, Metric, Number, NumberPoint, Points, Temporality, text};
 
 const EXTRACT: &[Param] = &[any("monotonic"), optional("suffix", Takes::Any)];
 
@@ -52,6 +52,14 @@ pub const METRIC_EDITORS: &[Function<Edit>] = &[
             add(copy, s)
         },
     ),
+    row(
+        "aggregate_on_attributes",
+        &[
+            param("agg_type", Takes::OneOf(&["sum", "mean", "min", "max", "count", "median"])),
+            optional("attributes", Takes::Any),
+        ],
+        aggregate_on_attributes,
+    ),
     row("extract_count_metric", EXTRACT, |a, s| {
         extract(a, s, "_count", |count, _| Some(Number::Int(count as i64)))
     }),
@@ -60,6 +68,20 @@ pub const METRIC_EDITORS: &[Function<Edit>] = &[
 
 pub fn is_one(name: &str) -> bool {
     METRIC_EDITORS.iter().any(|editor| editor.name == name)
+}
+
+fn aggregate_on_attributes<'a>(arguments: &'a Arguments, scene: &mut Scene<'_, 'a>) -> Outcome<bool> {
+    let (name, kept) = (arguments.text(0, scene)?, key_set(arguments, 1, scene)?);
+    let how = Aggregation::NAMES.into_iter().find(|(own, _)| name == own);
+    let (Some((_, how)), Some(metric)) = (how, scene.metric.get_mut()) else { return Ok(false) };
+    if matches!(metric.data, Data::Summary(_)) {
+        return Err(Fault::new("a summary cannot be aggregated"));
+    }
+    if !arguments.expr(1).is_nil() {
+        metric.for_each_point_attributes(|attributes| attributes.retain(|key, _| kept.contains(key)));
+    }
+    metric.data.aggregate(how);
+    Ok(true)
 }
 
 fn add<'a>(metric: Metric<'a>, scene: &mut Scene<'_, 'a>) -> Outcome<bool> {

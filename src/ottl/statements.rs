@@ -7,7 +7,7 @@ use super::parser::Parser;
 use super::scene::{Scene, Slot};
 use super::source::{Source, context_of};
 use super::{Conditions, Level};
-use crate::config::{ConfigError, Facts, Fired, Node};
+use crate::config::{ConfigError, Facts, Fired, Node, Position};
 use crate::otlp::{Arena, Attributes, Batch, Groups, Item, LogRecord, Metric, Span, with_groups};
 use crate::{Signal, Warning};
 
@@ -25,7 +25,7 @@ struct Statement {
     edit: Edit,
     arguments: Arguments,
     guard: Option<Expr>,
-    line: u32,
+    position: Position,
     fired: Fired,
 }
 
@@ -69,7 +69,7 @@ impl Statements {
                 edit: statement.editor.run,
                 arguments: statement.arguments,
                 guard: statement.guard,
-                line: source.node.position.line,
+                position: source.node.position,
                 fired: facts.rule(source.node, "statement", Some(signal)),
             });
         }
@@ -138,7 +138,7 @@ impl Statements {
         }
         if self.conditions.is_empty() || self.conditions.hold_in(scene)? {
             for statement in &self.statements {
-                statement.run(scene).or_else(|fault| self.faults.meet(statement.line, fault))?;
+                statement.run(scene).or_else(|fault| self.faults.meet(statement.position, fault))?;
             }
         }
         Ok(())

@@ -22,8 +22,6 @@ pub struct Plan {
     chains: Vec<(Signal, Result<Vec<usize>, String>)>,
     /// Notes and warnings about the config itself.
     pub standing: Vec<Warning>,
-    /// For each stage, what `check` needs to know of it.
-    pub facts: Vec<Facts>,
 }
 
 impl Plan {
@@ -110,8 +108,7 @@ impl Plan {
         let mut setup = Setup { id, options, after_sampler, standing: vec![], facts: Facts::default() };
         let processor = (kind.build)(settings, &mut setup)?;
         self.standing.extend(setup.standing);
-        self.facts.push(setup.facts);
-        self.stages.push(Stage::new(id, kind, processor));
+        self.stages.push(Stage::new(id, kind, setup.facts, processor));
         Ok(self.stages.len() - 1)
     }
 }

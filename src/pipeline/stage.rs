@@ -4,6 +4,7 @@ use super::books::Books;
 use super::clock::Clock;
 use super::content_check::ContentCheck;
 use super::outbox::Outbox;
+use crate::config::Facts;
 use crate::otlp::{Arena, Batch};
 use crate::processors::{Context, Diagnosis, Failure, Kind, Processor, Shared};
 use crate::report::Counters;
@@ -14,6 +15,7 @@ use crate::{Counter, Signal, Warning};
 pub struct Stage {
     pub id: String,
     pub kind: &'static Kind,
+    pub facts: Facts,
     processor: Box<dyn Processor>,
     losses: Losses,
 }
@@ -27,8 +29,8 @@ struct Losses {
 }
 
 impl Stage {
-    pub fn new(id: &str, kind: &'static Kind, processor: Box<dyn Processor>) -> Self {
-        Self { id: id.to_owned(), kind, processor, losses: Losses::default() }
+    pub fn new(id: &str, kind: &'static Kind, facts: Facts, processor: Box<dyn Processor>) -> Self {
+        Self { id: id.to_owned(), kind, facts, processor, losses: Losses::default() }
     }
 
     pub fn watch(&mut self, batch: &Batch<'_>) {
@@ -47,6 +49,11 @@ impl Stage {
             Signal::ALL.into_iter().zip(self.losses.removed).filter(|(_, removed)| *removed > 0)
         {
             counters.add("items_removed_total", &[("signal", signal.name())], removed);
+        }
+        for rules in self.facts.rules.chunk_by(|a, b| (a.noun, a.position.line) == (b.noun, b.position.line)) {
+            let Some(rule) = rules.first() else { continue };
+            let (name, line) = (format!("{}s_applied_total", rule.noun), format!("line {}", rule.position.line));
+            counters.add(&name, &[("at", &line)], rules.iter().map(|rule| rule.fired.times()).sum());
         }
         self.processor.count(&mut counters);
     }

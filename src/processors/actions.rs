@@ -123,7 +123,7 @@ impl Action {
                     "spansieve is not shown a request's headers or address, so only default_value applies",
                 )
                 .help("run this action in the Collector, before spansieve");
-            setup.standing.push(warning);
+            setup.standing.push(warning.at(context.position));
         }
         let attribute = attribute.map(Node::read).transpose()?;
         let fixed = value.or(default).map(|node| Fixed::read(node, 0)).transpose()?;

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 use std::ops::{Add, Div};
 
 use super::value::put_pair;
-use super::{Attributes, Buckets, Data, Exemplar, ExponentialPoint, HistogramPoint, Item, Message, Metric, Number, NumberPoint, Points, Signed, Temporality, Varint};
+use super::{
+    Attributes, Buckets, Data, Exemplar, ExponentialPoint, HistogramPoint, Item, Message, Metric, Number,
+    NumberPoint, Points, Signed, Temporality, Varint,
+};
 
 impl Metric<'_> {
     /// About how much memory a copy takes, in the model and on the wire.
@@ -70,10 +73,14 @@ impl Aggregation {
 
     /// Ints give an int, cut toward zero.
     fn of(self, numbers: &[Number]) -> Option<Number> {
-        let ints = numbers.iter().map(|number| if let Number::Int(int) = number { Some(i128::from(*int)) } else { None });
+        let ints = numbers
+            .iter()
+            .map(|number| if let Number::Int(int) = number { Some(i128::from(*int)) } else { None });
         if let Some(mut ints) = ints.collect::<Option<Vec<_>>>() {
             ints.sort_unstable();
-            return self.of_sorted(&ints, ints.iter().sum(), |count| count as i128).map(|int| Number::Int(int as i64));
+            return self
+                .of_sorted(&ints, ints.iter().sum(), |count| count as i128)
+                .map(|int| Number::Int(int as i64));
         }
         let mut doubles: Vec<_> = numbers.iter().map(|number| number.as_f64()).collect();
         let sum = doubles.iter().sum();
@@ -81,7 +88,12 @@ impl Aggregation {
         self.of_sorted(&doubles, sum, |count| count as f64).map(Number::Double)
     }
 
-    fn of_sorted<T: Copy + Add<Output = T> + Div<Output = T>>(self, sorted: &[T], sum: T, number: fn(usize) -> T) -> Option<T> {
+    fn of_sorted<T: Copy + Add<Output = T> + Div<Output = T>>(
+        self,
+        sorted: &[T],
+        sum: T,
+        number: fn(usize) -> T,
+    ) -> Option<T> {
         let (least, count) = (*sorted.first()?, sorted.len());
         Some(match self {
             Self::Sum => sum,
@@ -112,8 +124,10 @@ macro_rules! merge_points {
         let mut places = BTreeMap::new();
         let mut groups = Vec::new();
         for $point in $data.points.drain(..) {
-            let key = ($point.attributes.identity(), $point.time, is_delta.then_some($point.start_time), $layout);
-            match groups.get_mut(*places.entry(key).or_insert(groups.len())) {
+            let key =
+                ($point.attributes.identity(), $point.time, is_delta.then_some($point.start_time), $layout);
+            let place = *places.entry(key).or_insert(groups.len());
+            match groups.get_mut(place) {
                 None => groups.push(($point, Vec::new())),
                 Some((first, others)) => {
                     let mut $point = $point;
@@ -155,11 +169,18 @@ impl<'a> Data<'a> {
             }
             Self::Histogram(data) => merge_points!(
                 data,
-                |point| (point.flags, point.explicit_bounds.iter().map(|bound| bound.to_bits()).collect::<Vec<_>>()),
+                |point| (
+                    point.flags,
+                    point.explicit_bounds.iter().map(|bound| bound.to_bits()).collect::<Vec<_>>()
+                ),
                 |first: &mut HistogramPoint, others: Vec<HistogramPoint>| for other in others {
                     add_totals!(first, other);
                     first.bucket_counts.resize(first.bucket_counts.len().max(other.bucket_counts.len()), 0);
-                    first.bucket_counts.iter_mut().zip(other.bucket_counts).for_each(|(a, b)| *a = a.saturating_add(b));
+                    first
+                        .bucket_counts
+                        .iter_mut()
+                        .zip(other.bucket_counts)
+                        .for_each(|(a, b)| *a = a.saturating_add(b));
                 }
             ),
             Self::ExponentialHistogram(data) => {
@@ -174,7 +195,12 @@ impl<'a> Data<'a> {
         macro_rules! split {
             ($data:ident) => {{
                 let points = $data.points.extract_if(.., |point| wanted(&point.attributes)).collect();
-                Points { points, temporality: $data.temporality, is_monotonic: $data.is_monotonic, ..Points::default() }
+                Points {
+                    points,
+                    temporality: $data.temporality,
+                    is_monotonic: $data.is_monotonic,
+                    ..Points::default()
+                }
             }};
         }
         match self {
@@ -212,7 +238,9 @@ fn merge_exponential<'a>(first: &mut ExponentialPoint<'a>, others: Vec<Exponenti
             tally(side, buckets.at_coarser_scale(point.scale.0.abs_diff(scale)));
         }
     }
-    let width = |side: &BTreeMap<i64, u64>| side.keys().last().zip(side.keys().next()).map_or(0, |(hi, lo)| hi - lo + 1);
+    let width = |side: &BTreeMap<i64, u64>| {
+        side.keys().last().zip(side.keys().next()).map_or(0, |(hi, lo)| hi - lo + 1)
+    };
     while sides.iter().any(|side| width(side) > (side.len() as i64 * 4).max(320)) {
         scale = scale.saturating_sub(1);
         for side in &mut sides {
@@ -223,7 +251,8 @@ fn merge_exponential<'a>(first: &mut ExponentialPoint<'a>, others: Vec<Exponenti
     first.scale = Signed(scale);
     for (side, buckets) in sides.iter().zip([&mut first.positive, &mut first.negative]) {
         let lowest = side.keys().next().copied().unwrap_or_default();
-        let counts = (lowest..lowest + width(side)).map(|index| Varint(side.get(&index).copied().unwrap_or_default()));
+        let counts =
+            (lowest..lowest + width(side)).map(|index| Varint(side.get(&index).copied().unwrap_or_default()));
         (buckets.offset, buckets.bucket_counts) = (Signed(lowest as i32), counts.collect());
     }
     for other in others {

@@ -101,7 +101,8 @@ impl Conditions {
 
     pub(super) fn hold_in<'a>(&'a self, scene: &Scene<'_, 'a>) -> Result<bool, Halt> {
         for Condition { expr, position, fired } in &self.conditions {
-            let holds = expr.holds(scene).or_else(|fault| self.faults.meet(*position, fault).map(|()| false))?;
+            let holds =
+                expr.holds(scene).or_else(|fault| self.faults.meet(*position, fault).map(|()| false))?;
             fired.mark_if(holds);
             if holds {
                 return Ok(true);

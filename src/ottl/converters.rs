@@ -1,6 +1,7 @@
 //! The functions that compute a value.
 
 use std::borrow::Cow;
+use std::hash::Hasher;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bstr::ByteSlice;
@@ -145,10 +146,10 @@ fn hex_digest<D: Digest>(bytes: &[u8]) -> Vec<u8> {
     hex::encode(D::digest(bytes)).into()
 }
 
-/// FNV-1a, 64 bits.
 fn fnv(bytes: &[u8]) -> i64 {
-    let step = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    bytes.iter().fold(0xcbf2_9ce4_8422_2325, step) as i64
+    let mut hasher = fnv::FnvHasher::default();
+    hasher.write(bytes);
+    hasher.finish() as i64
 }
 
 fn is<'a>(type_name: &str, datum: Datum<'a>) -> Outcome<Datum<'a>> {

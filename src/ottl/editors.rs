@@ -98,7 +98,11 @@ fn append<'a>(arguments: &'a Arguments, scene: &mut Scene<'_, 'a>) -> Outcome<bo
     Ok(true)
 }
 
-pub fn key_set<'a>(arguments: &'a Arguments, index: usize, scene: &Scene<'_, 'a>) -> Outcome<BTreeSet<Text<'a>>> {
+pub fn key_set<'a>(
+    arguments: &'a Arguments,
+    index: usize,
+    scene: &Scene<'_, 'a>,
+) -> Outcome<BTreeSet<Text<'a>>> {
     arguments.list(index, scene)?.into_iter().map(Datum::text).collect()
 }
 

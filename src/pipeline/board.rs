@@ -71,7 +71,11 @@ impl Board {
         for ((code, subject), old) in before.into_iter().filter(|(_, old)| old.severity == Severity::Warning)
         {
             let message = format!("this no longer holds: {}", old.headline);
-            news.push(Warning { severity: Severity::Cleared, cause: old.cause, ..Warning::new(code, subject, message) });
+            news.push(Warning {
+                severity: Severity::Cleared,
+                cause: old.cause,
+                ..Warning::new(code, subject, message)
+            });
         }
         news
     }

@@ -50,9 +50,11 @@ impl Stage {
         {
             counters.add("items_removed_total", &[("signal", signal.name())], removed);
         }
-        for rules in self.facts.rules.chunk_by(|a, b| (a.noun, a.position.line) == (b.noun, b.position.line)) {
+        for rules in self.facts.rules.chunk_by(|a, b| (a.noun, a.position.line) == (b.noun, b.position.line))
+        {
             let Some(rule) = rules.first() else { continue };
-            let (name, line) = (format!("{}s_applied_total", rule.noun), format!("line {}", rule.position.line));
+            let (name, line) =
+                (format!("{}s_applied_total", rule.noun), format!("line {}", rule.position.line));
             counters.add(&name, &[("at", &line)], rules.iter().map(|rule| rule.fired.times()).sum());
         }
         self.processor.count(&mut counters);

@@ -18,7 +18,8 @@ struct Attributes {
 fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, ConfigError> {
     Ok(Box::new(node.table(|table| {
         let selection = Selection::read(table, ANY_SIGNAL, None, setup)?;
-        let actions = Actions::read(table.required("actions")?, Holder::Item, selection.is_everything(), setup)?;
+        let actions =
+            Actions::read(table.required("actions")?, Holder::Item, selection.is_everything(), setup)?;
         Ok(Attributes { selection, actions })
     })?))
 }

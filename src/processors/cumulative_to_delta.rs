@@ -17,8 +17,12 @@ use crate::report::Counters;
 use crate::wording::{counted, quoted};
 use crate::{Signal, Warning};
 
-pub const KIND: Kind =
-    Kind { names: &["cumulative_to_delta", "cumulativetodelta"], signals: &[Signal::Metrics], samples: false, build };
+pub const KIND: Kind = Kind {
+    names: &["cumulative_to_delta", "cumulativetodelta"],
+    signals: &[Signal::Metrics],
+    samples: false,
+    build,
+};
 
 struct CumulativeToDelta {
     id: String,
@@ -43,11 +47,18 @@ enum Type {
 
 fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, ConfigError> {
     Ok(Box::new(node.table(|table| {
-        let choices = [("auto", InitialValue::Auto), ("keep", InitialValue::Keep), ("drop", InitialValue::Drop)];
-        let initial = table.node("initial_value").map_or(Ok(InitialValue::Auto), |node| node.choice("initial_value", &choices))?;
+        let choices =
+            [("auto", InitialValue::Auto), ("keep", InitialValue::Keep), ("drop", InitialValue::Drop)];
+        let initial = table
+            .node("initial_value")
+            .map_or(Ok(InitialValue::Auto), |node| node.choice("initial_value", &choices))?;
         if initial != InitialValue::Drop {
-            let note = Warning::note("differs", setup.id, "after a counter's reset, the Collector sends less")
-                .evidence("spansieve sends what was counted since the reset; the Collector drops that point");
+            let note = Warning::note(
+                "collector_differs",
+                setup.id,
+                "after a counter's reset, the Collector sends less",
+            )
+            .evidence("spansieve sends what was counted since the reset; the Collector drops that point");
             setup.advise(node, note);
         }
         let staleness = table.or("max_staleness", Duration::from_secs(3600))?;
@@ -66,7 +77,11 @@ impl Choice {
         node.table(|table| {
             let are_patterns = uses_patterns(table)?;
             let names = table.node("metrics").map_or(Ok(&[][..]), Node::items)?;
-            let known = [("sum", Type::Sum), ("histogram", Type::Histogram), ("exponentialhistogram", Type::Exponential)];
+            let known = [
+                ("sum", Type::Sum),
+                ("histogram", Type::Histogram),
+                ("exponentialhistogram", Type::Exponential),
+            ];
             let types = table.node("metric_types").map_or(Ok(&[][..]), Node::items)?.iter();
             Ok(Self {
                 names: (!names.is_empty()).then(|| Names::read(names, are_patterns)).transpose()?,
@@ -104,9 +119,14 @@ impl CumulativeToDelta {
     }
 
     /// Leaves the deltas in `data`, and returns the points that stay cumulative.
-    fn convert<'a, P: Cumulative + Default>(&mut self, data: &mut Points<'a, P>, metric: &Sha256) -> Points<'a, P> {
+    fn convert<'a, P: Cumulative + Default>(
+        &mut self,
+        data: &mut Points<'a, P>,
+        metric: &Sha256,
+    ) -> Points<'a, P> {
         let points = std::mem::take(&mut data.points);
-        let mut unconverted = Points { temporality: data.temporality, is_monotonic: data.is_monotonic, ..Points::default() };
+        let mut unconverted =
+            Points { temporality: data.temporality, is_monotonic: data.is_monotonic, ..Points::default() };
         data.temporality = Temporality::DELTA;
         for mut point in points {
             let series = identified(metric.clone(), &[&point.identity()]).finalize().into();
@@ -135,10 +155,17 @@ impl Processor for CumulativeToDelta {
                     let data = match &mut metric.data {
                         Data::Sum(data) => Data::Sum(self.convert(data, &identity)),
                         Data::Histogram(data) => Data::Histogram(self.convert(data, &identity)),
-                        Data::ExponentialHistogram(data) => Data::ExponentialHistogram(self.convert(data, &identity)),
+                        Data::ExponentialHistogram(data) => {
+                            Data::ExponentialHistogram(self.convert(data, &identity))
+                        }
                         _ => Data::None,
                     };
-                    let rest = Metric { data, metadata: metric.metadata.clone(), rest: metric.rest.clone(), ..*metric };
+                    let rest = Metric {
+                        data,
+                        metadata: metric.metadata.clone(),
+                        rest: metric.rest.clone(),
+                        ..*metric
+                    };
                     cumulative.extend((rest.count() > 0).then_some(rest));
                     metric.count() > 0
                 });
@@ -153,12 +180,15 @@ impl Processor for CumulativeToDelta {
         let mut tell = |fate, new: fn(&str, &str, String) -> Warning, code, verb, why: &str, help: &str| {
             if let count @ 1.. = self.tracker.tally(fate) {
                 let message = format!("{} {verb} {}", quoted(&self.id), counted(count, "data point"));
-                diagnosis.warnings.push(new(code, &self.id, message).evidence(why).help(help).at(self.position));
+                diagnosis
+                    .warnings
+                    .push(new(code, &self.id, message).evidence(why).help(help).at(self.position));
             }
         };
         let note = |code: &str, id: &str, message| Warning::note(code, id, message);
         let warning = |code: &str, id: &str, message| Warning::new(code, id, message);
-        let nothing_came_out = diagnosis.at_end && self.tracker.tally(Fate::Delta) + self.tracker.tally(Fate::Reset) == 0;
+        let nothing_came_out =
+            diagnosis.at_end && self.tracker.tally(Fate::Delta) + self.tracker.tally(Fate::Reset) == 0;
         tell(
             Fate::First,
             if nothing_came_out { warning } else { note },
@@ -188,7 +218,9 @@ impl Processor for CumulativeToDelta {
             warning,
             "too_many_series",
             "did not convert",
-            &format!("they are past the limit of {MAX_SERIES} series, or of 1024 buckets, and stay cumulative"),
+            &format!(
+                "they are past the limit of {MAX_SERIES} series, or of 1024 buckets, and stay cumulative"
+            ),
             "narrow include, lower max_staleness, or remove attributes with many values",
         );
     }

@@ -76,8 +76,14 @@ fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, Confi
 }
 
 impl Sieve {
-    fn read(table: &mut Table<'_>, keys: &Keys, mode: ErrorMode, setup: &mut Setup<'_>) -> Result<Self, ConfigError> {
-        let mut sieve = Self { signal: keys.signal, conditions: Vec::new(), selection: None, seen: 0, kept: 0 };
+    fn read(
+        table: &mut Table<'_>,
+        keys: &Keys,
+        mode: ErrorMode,
+        setup: &mut Setup<'_>,
+    ) -> Result<Self, ConfigError> {
+        let mut sieve =
+            Self { signal: keys.signal, conditions: Vec::new(), selection: None, seen: 0, kept: 0 };
         for item in table.node(keys.conditions).map_or(Ok(&[][..]), Node::items)? {
             if !is_group(item) {
                 sieve.add(std::slice::from_ref(item), None, mode)?;
@@ -143,7 +149,11 @@ impl Sieve {
         mut keep: impl FnMut(View<'_>, &mut T) -> Result<bool, Halt>,
     ) -> Result<(), Halt> {
         try_retain(&mut groups.resources, |outer| {
-            let view = View { resource: Some(&outer.resource), resource_schema_url: outer.schema_url, ..View::default() };
+            let view = View {
+                resource: Some(&outer.resource),
+                resource_schema_url: outer.schema_url,
+                ..View::default()
+            };
             if self.drops(Level::Resource, &view)? {
                 return Ok(false);
             }
@@ -173,7 +183,9 @@ fn remove_marked<T>(parts: &mut Vec<T>, dropped: &[bool]) {
 
 impl Processor for Filter {
     fn process<'a>(&'a mut self, batch: &mut Batch<'a>, _: &mut Context<'a, '_>) -> Result<(), Failure> {
-        let Some(sieve) = self.sieves.iter_mut().find(|sieve| sieve.signal == batch.signal()) else { return Ok(()) };
+        let Some(sieve) = self.sieves.iter_mut().find(|sieve| sieve.signal == batch.signal()) else {
+            return Ok(());
+        };
         let seen = batch.count();
         match batch {
             Batch::Traces(groups) => sieve.sift(groups, |view, span| {
@@ -195,9 +207,8 @@ impl Processor for Filter {
                 with_points!(&mut metric.data, data => remove_marked(&mut data.points, &dropped), ());
                 Ok(dropped.is_empty() || metric.count() > 0)
             }),
-            Batch::Logs(groups) => {
-                sieve.sift(groups, |view, log| Ok(!sieve.drops(Level::Log, &View { log: Some(log), ..view })?))
-            }
+            Batch::Logs(groups) => sieve
+                .sift(groups, |view, log| Ok(!sieve.drops(Level::Log, &View { log: Some(log), ..view })?)),
         }?;
         sieve.seen += seen;
         sieve.kept += batch.count();
@@ -208,11 +219,19 @@ impl Processor for Filter {
         for sieve in &self.sieves {
             sieve.conditions.iter().for_each(|conditions| conditions.diagnose(&self.id, diagnosis.warnings));
             if sieve.kept == 0 && sieve.seen >= if diagnosis.at_end { 1 } else { ENOUGH_ITEMS } {
-                let message = format!("{} dropped all of {}", quoted(&self.id), counted(sieve.seen, sieve.signal.item()));
-                let mut warning = Warning::new("all_filtered", format!("{}:{}", self.id, sieve.signal.name()), message);
+                let message = format!(
+                    "{} dropped all of {}",
+                    quoted(&self.id),
+                    counted(sieve.seen, sieve.signal.item())
+                );
+                let mut warning =
+                    Warning::new("all_filtered", format!("{}:{}", self.id, sieve.signal.name()), message);
                 let rules = sieve.conditions.iter().flat_map(|conditions| &conditions.facts().rules);
-                if let Some(rule) = rules.filter(|rule| rule.fired.times() > 0).max_by_key(|rule| rule.fired.times()) {
-                    warning = warning.evidence(format_args!("the condition on line {} matched most", rule.position.line));
+                if let Some(rule) =
+                    rules.filter(|rule| rule.fired.times() > 0).max_by_key(|rule| rule.fired.times())
+                {
+                    warning = warning
+                        .evidence(format_args!("the condition on line {} matched most", rule.position.line));
                 }
                 let help = "conditions name what to drop, and != is also true of a missing attribute; include names what to keep";
                 diagnosis.warnings.push(warning.help(help).at(self.position));

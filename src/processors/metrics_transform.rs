@@ -15,8 +15,12 @@ use crate::otlp::{Aggregation, Arena, Attributes, Batch, Data, Item, Metric, Tex
 use crate::wording::quoted;
 use crate::{Signal, Warning};
 
-pub const KIND: Kind =
-    Kind { names: &["metrics_transform", "metricstransform"], signals: &[Signal::Metrics], samples: false, build };
+pub const KIND: Kind = Kind {
+    names: &["metrics_transform", "metricstransform"],
+    signals: &[Signal::Metrics],
+    samples: false,
+    build,
+};
 
 struct MetricsTransform {
     id: String,
@@ -51,23 +55,31 @@ enum Action {
 fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, ConfigError> {
     let list = node.table(|table| table.node("transforms").map_or(Ok(&[][..]), Node::items))?;
     let transforms = list.iter().map(|node| node.table(|table| Transform::read(table, setup)));
-    Ok(Box::new(MetricsTransform { transforms: transforms.collect::<Result<_, _>>()?, id: setup.id.to_owned() }))
+    Ok(Box::new(MetricsTransform {
+        transforms: transforms.collect::<Result<_, _>>()?,
+        id: setup.id.to_owned(),
+    }))
 }
 
 fn aggregation(table: &mut Table<'_>) -> Result<Aggregation, ConfigError> {
-    table.node("aggregation_type").map_or(Ok(Aggregation::Sum), |node| node.choice("aggregation_type", &Aggregation::NAMES))
+    table
+        .node("aggregation_type")
+        .map_or(Ok(Aggregation::Sum), |node| node.choice("aggregation_type", &Aggregation::NAMES))
 }
 
 impl Transform {
     fn read(table: &mut Table<'_>, setup: &mut Setup<'_>) -> Result<Self, ConfigError> {
         let (are_patterns, include) = (uses_patterns(table)?, table.required::<&Node>("include")?);
-        let include = if are_patterns { Include::Pattern(include.read()?) } else { Include::Name(include.read()?) };
+        let include =
+            if are_patterns { Include::Pattern(include.read()?) } else { Include::Name(include.read()?) };
         let labels = table.node("experimental_match_labels").map_or(Ok(&[][..]), Node::entries)?.iter();
-        let labels = labels.map(|(key, value)| Ok((key.read()?, Names::read(std::slice::from_ref(value), are_patterns)?)));
+        let labels = labels
+            .map(|(key, value)| Ok((key.read()?, Names::read(std::slice::from_ref(value), are_patterns)?)));
 
         let cases: [(_, fn(&[u8]) -> Vec<u8>); 2] =
             [("lower", <[u8]>::to_ascii_lowercase), ("upper", <[u8]>::to_ascii_uppercase)];
-        let case = table.node("submatch_case").map(|node| node.choice("submatch_case", &cases)).transpose()?;
+        let case =
+            table.node("submatch_case").map(|node| node.choice("submatch_case", &cases)).transpose()?;
         let combine = Action::Combine { how: aggregation(table)?, case: case.unwrap_or(<[u8]>::to_vec) };
         let actions = [("update", Action::Update), ("insert", Action::Insert), ("combine", combine)];
         let action = table.required::<&Node>("action")?.choice("action", &actions)?;
@@ -176,7 +188,8 @@ impl Transform {
         let mut shapes = metrics.iter().filter(|metric| self.matches(metric)).map(shape);
         let first = shapes.next()?;
         if first.is_none() || shapes.any(|shape| shape != first) {
-            self.obstacle.set(Some("metrics to combine must agree in type, unit and labels, and not be summaries"));
+            self.obstacle
+                .set(Some("metrics to combine must agree in type, unit and labels, and not be summaries"));
             return None;
         }
         let mut combined: Option<Metric> = None;
@@ -185,7 +198,13 @@ impl Transform {
                 return true;
             }
             let (name, data) = (text(self.new_name.as_deref().unwrap_or_default()), Data::None);
-            let mut part = Metric { name, description: metric.description, unit: metric.unit, data, ..Metric::default() };
+            let mut part = Metric {
+                name,
+                description: metric.description,
+                unit: metric.unit,
+                data,
+                ..Metric::default()
+            };
             part.data = metric.data.split_off(|labels| self.matches_labels(labels));
             for (key, value) in self.groups(metric.name) {
                 let (key, value) = (arena.text(key), arena.string(case(value)));
@@ -237,8 +256,10 @@ impl Processor for MetricsTransform {
     fn diagnose(&self, diagnosis: &mut Diagnosis<'_>) {
         for Transform { position, obstacle, .. } in &self.transforms {
             if let Some(obstacle) = obstacle.get() {
-                let message = format!("{} skipped part of the transform on line {}", quoted(&self.id), position.line);
-                let warning = Warning::new("transform_skipped", format!("{}:{}", self.id, position.line), message);
+                let message =
+                    format!("{} skipped part of the transform on line {}", quoted(&self.id), position.line);
+                let warning =
+                    Warning::new("transform_skipped", format!("{}:{}", self.id, position.line), message);
                 diagnosis.warnings.push(warning.evidence(obstacle).help("narrow its include").at(*position));
             }
         }

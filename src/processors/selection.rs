@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use regex::bytes::Regex;
 
 use super::Setup;
+use crate::Signal;
 use crate::config::{Access, ConfigError, Holder, Key, KeyUse, Literal, Node, Table};
 use crate::otlp::{Attributes, Value, with_points};
 use crate::ottl::{View, stringify};
-use crate::Signal;
 
 /// Picks what matches `include`, if there is one, and not `exclude`.
 #[derive(Default)]
@@ -127,7 +127,13 @@ impl Selection {
             for test in &tests {
                 if let Test::Attribute(holder, key, _) = test {
                     let (position, key, holder) = (node.position, Key::Named(key.clone()), Some(*holder));
-                    setup.facts.key_uses.push(KeyUse { position, access: Access::Reads, key, signal, holder });
+                    setup.facts.key_uses.push(KeyUse {
+                        position,
+                        access: Access::Reads,
+                        key,
+                        signal,
+                        holder,
+                    });
                 }
             }
             Ok(Some(tests))
@@ -186,12 +192,14 @@ fn read_tests(table: &mut Table<'_>, properties: &Properties) -> Result<Vec<Test
 /// A number, or a name such as `WARN` or `info2`.
 fn severity(node: &Node) -> Result<i32, ConfigError> {
     let text = node.text()?.to_lowercase();
-    let named = ["trace", "debug", "info", "warn", "error", "fatal"].into_iter().zip((1..).step_by(4)).find_map(
-        |(name, first)| {
-            let step = ["", "2", "3", "4"].into_iter().position(|step| text.strip_prefix(name) == Some(step))?;
+    let named = ["trace", "debug", "info", "warn", "error", "fatal"]
+        .into_iter()
+        .zip((1..).step_by(4))
+        .find_map(|(name, first)| {
+            let step =
+                ["", "2", "3", "4"].into_iter().position(|step| text.strip_prefix(name) == Some(step))?;
             Some(first + step as i32)
-        },
-    );
+        });
     named.or_else(|| text.parse().ok()).ok_or_else(|| node.expected("a severity, such as WARN or 13"))
 }
 
@@ -208,12 +216,15 @@ impl Test {
                 })
             }
             Self::Library { name, version } => view.scope.is_some_and(|scope| {
-                name.contain(scope.name) && version.as_ref().is_none_or(|version| version.contain(scope.version))
+                name.contain(scope.name)
+                    && version.as_ref().is_none_or(|version| version.contain(scope.version))
             }),
-            Self::Severity { min, match_undefined } => view.log.is_some_and(|log| match log.severity_number {
-                0 => *match_undefined,
-                number => number >= *min,
-            }),
+            Self::Severity { min, match_undefined } => {
+                view.log.is_some_and(|log| match log.severity_number {
+                    0 => *match_undefined,
+                    number => number >= *min,
+                })
+            }
         }
     }
 }

@@ -68,3 +68,11 @@ pub fn traces(spans: Vec<Span>) -> Request {
 pub fn protobuf(signal: Signal, payload: Vec<u8>) -> Request {
     Request { signal, encoding: Encoding::Protobuf, payload }
 }
+
+/// One resource's metrics, given as OTLP/JSON.
+pub fn metrics_of(metrics: &Value) -> Request {
+    let resource =
+        serde_json::json!({"attributes": attributes(&serde_json::json!({"service.name": "shop"}))});
+    let data = serde_json::json!({"resourceMetrics": [{"resource": resource, "scopeMetrics": [{"metrics": metrics}]}]});
+    Request { signal: Signal::Metrics, encoding: Encoding::Json, payload: data.to_string().into() }
+}

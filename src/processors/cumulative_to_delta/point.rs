@@ -72,8 +72,12 @@ impl Cumulative for NumberPoint<'_> {
 
     fn subtract(&mut self, last: &Baseline) -> Result<(), Break> {
         match (&mut self.value, last) {
-            (Some(Number::Int(own)), Baseline::Number(Number::Int(last))) if *own >= *last => *own = own.saturating_sub(*last),
-            (Some(Number::Double(own)), Baseline::Number(Number::Double(last))) if *own >= *last => *own -= last,
+            (Some(Number::Int(own)), Baseline::Number(Number::Int(last))) if *own >= *last => {
+                *own = own.saturating_sub(*last)
+            }
+            (Some(Number::Double(own)), Baseline::Number(Number::Double(last))) if *own >= *last => {
+                *own -= last
+            }
             _ => return Err(Break::Fell),
         }
         Ok(())
@@ -134,7 +138,9 @@ impl Cumulative for HistogramPoint<'_> {
     fn subtract(&mut self, last: &Baseline) -> Result<(), Break> {
         let Baseline::Histogram(last) = last else { return Err(Break::NewBuckets) };
         let count = less(self.count, last.count)?;
-        if self.explicit_bounds != last.explicit_bounds || self.bucket_counts.len() != last.bucket_counts.len() {
+        if self.explicit_bounds != last.explicit_bounds
+            || self.bucket_counts.len() != last.bucket_counts.len()
+        {
             return Err(Break::NewBuckets);
         }
         let buckets = self.bucket_counts.iter().zip(&last.bucket_counts).map(|(own, last)| less(*own, *last));
@@ -148,7 +154,11 @@ impl Cumulative for ExponentialPoint<'_> {
     as_any_histogram!();
 
     fn baseline(&self) -> Option<Baseline> {
-        let owned = |side: &Buckets| Buckets { offset: side.offset, bucket_counts: side.bucket_counts.clone(), ..Buckets::default() };
+        let owned = |side: &Buckets| Buckets {
+            offset: side.offset,
+            bucket_counts: side.bucket_counts.clone(),
+            ..Buckets::default()
+        };
         (self.positive.bucket_counts.len() + self.negative.bucket_counts.len() <= MAX_BUCKETS).then(|| {
             Baseline::Exponential(Box::new(ExponentialPoint {
                 count: self.count,
@@ -173,7 +183,8 @@ impl Cumulative for ExponentialPoint<'_> {
         let steps = last.scale.0.abs_diff(self.scale.0);
         let zero_count = less(self.zero_count, last.zero_count)?;
         let positive = buckets_less(&self.positive, &last.positive, steps)?;
-        (self.negative.offset, self.negative.bucket_counts) = buckets_less(&self.negative, &last.negative, steps)?;
+        (self.negative.offset, self.negative.bucket_counts) =
+            buckets_less(&self.negative, &last.negative, steps)?;
         (self.positive.offset, self.positive.bucket_counts) = positive;
         (self.count, self.zero_count, self.sum) = (count, zero_count, sum_less(self.sum, last.sum));
         Ok(())

@@ -20,16 +20,25 @@ type Renames = BTreeMap<Vec<u8>, String>;
 type Reader = fn(&mut Table<'_>) -> Result<Operation, ConfigError>;
 
 const READERS: [(&str, Reader); 7] = [
-    ("add_label", |table| Ok(Operation::AddLabel { label: table.required("new_label")?, value: table.required("new_value")? })),
+    ("add_label", |table| {
+        Ok(Operation::AddLabel { label: table.required("new_label")?, value: table.required("new_value")? })
+    }),
     ("update_label", |table| {
         let values = table.or_default::<Vec<&Node>>("value_actions")?.into_iter().map(|node| {
             node.table(|table| Ok((table.required::<&str>("value")?.into(), table.required("new_value")?)))
         });
         let values = values.collect::<Result<_, _>>()?;
-        Ok(Operation::UpdateLabel { label: table.required("label")?, new_label: table.optional("new_label")?, values })
+        Ok(Operation::UpdateLabel {
+            label: table.required("label")?,
+            new_label: table.optional("new_label")?,
+            values,
+        })
     }),
     ("delete_label_value", |table| {
-        Ok(Operation::DeleteLabelValue { label: table.required("label")?, value: table.required("label_value")? })
+        Ok(Operation::DeleteLabelValue {
+            label: table.required("label")?,
+            value: table.required("label_value")?,
+        })
     }),
     ("toggle_scalar_data_type", |_| Ok(Operation::ToggleType)),
     ("experimental_scale_value", |table| table.required("experimental_scale").map(Operation::Scale)),
@@ -38,7 +47,8 @@ const READERS: [(&str, Reader); 7] = [
         Ok(Operation::AggregateLabels { kept, how: aggregation(table)? })
     }),
     ("aggregate_label_values", |table| {
-        let (old, new): (Vec<&str>, String) = (table.required("aggregated_values")?, table.required("new_value")?);
+        let (old, new): (Vec<&str>, String) =
+            (table.required("aggregated_values")?, table.required("new_value")?);
         let values = old.into_iter().map(|old| (old.into(), new.clone())).collect();
         Ok(Operation::AggregateValues { label: table.required("label")?, values, how: aggregation(table)? })
     }),
@@ -68,13 +78,18 @@ impl Operation {
             (Self::AddLabel { label, value }, _) => metric.for_each_point_attributes(|attributes| {
                 attributes.insert(label, value.as_str().into());
             }),
-            (Self::UpdateLabel { label, new_label, values }, _) => metric.for_each_point_attributes(|attributes| {
-                let Some(value) = renamed(attributes, label, values).or_else(|| attributes.get(label)) else { return };
-                if new_label.is_some() {
-                    attributes.remove(label);
-                }
-                attributes.set(new_label.as_ref().unwrap_or(label), value);
-            }),
+            (Self::UpdateLabel { label, new_label, values }, _) => {
+                metric.for_each_point_attributes(|attributes| {
+                    let Some(value) = renamed(attributes, label, values).or_else(|| attributes.get(label))
+                    else {
+                        return;
+                    };
+                    if new_label.is_some() {
+                        attributes.remove(label);
+                    }
+                    attributes.set(new_label.as_ref().unwrap_or(label), value);
+                })
+            }
             (Self::DeleteLabelValue { label, value }, data) => {
                 data.split_off(|attributes| label_text(attributes, label) == Some(value.as_bytes()));
             }
@@ -87,11 +102,15 @@ impl Operation {
                 }
             }
             (Self::ToggleType, _) => {}
-            (Self::Scale(_), Data::ExponentialHistogram(_)) => return Err("an exponential histogram cannot be scaled"),
+            (Self::Scale(_), Data::ExponentialHistogram(_)) => {
+                return Err("an exponential histogram cannot be scaled");
+            }
             (Self::Scale(factor), data) => data.scale(*factor),
             (_, Data::Summary(_)) => return Err("a summary cannot be aggregated"),
             (Self::AggregateLabels { kept, how }, _) => {
-                metric.for_each_point_attributes(|attributes| attributes.retain(|key, _| kept.contains::<[u8]>(key)));
+                metric.for_each_point_attributes(|attributes| {
+                    attributes.retain(|key, _| kept.contains::<[u8]>(key))
+                });
                 metric.data.aggregate(*how);
             }
             (Self::AggregateValues { label, values, how }, _) => {

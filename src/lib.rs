@@ -15,6 +15,7 @@
 )]
 #![warn(clippy::string_slice, missing_docs)]
 
+mod check;
 mod config;
 pub mod files;
 mod genai;
@@ -29,6 +30,7 @@ mod trace_context;
 mod warning;
 mod wording;
 
+pub use check::{Check, Finding, check};
 pub use config::{ConfigError, Options};
 pub use otlp::{Encoding, Signal, Timestamp};
 pub use pipeline::{BatchError, Output, Pipeline, Request};

@@ -164,6 +164,12 @@ impl Pipeline {
         Report { counters, warnings: self.standing_warnings() }
     }
 
+    /// The processors that a signal goes through, in order.
+    pub(crate) fn stages(&self, signal: Signal) -> Vec<&Stage> {
+        let chain = self.plan.chain(signal).unwrap_or_default();
+        chain.iter().filter_map(|&index| self.plan.stages.get(index)).collect()
+    }
+
     fn take_in(
         &mut self,
         signal: Signal,

@@ -1,10 +1,10 @@
 //! One module for each type of processor, and what they have in common.
 
 mod actions;
-mod genai;
 mod attributes;
 mod cumulative_to_delta;
 mod filter;
+mod genai;
 mod genai_cost;
 mod genai_metrics;
 mod genai_redact;

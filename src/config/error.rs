@@ -4,7 +4,7 @@ use super::{Content, Node};
 use crate::wording::plain;
 
 /// A place in the config's text, counted from 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {
     pub line: u32,
     pub column: u32,

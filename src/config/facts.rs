@@ -14,8 +14,10 @@ pub struct Facts {
     /// In the order in which they happen.
     pub key_uses: Vec<KeyUse>,
     pub rules: Vec<Rule>,
-    /// Where every resource is given one `service.name`, whatever it had, and that name.
-    pub forced_services: Vec<(Position, String)>,
+    /// Where every resource is given one `service.name`, whatever it had; that name; and for which signal.
+    pub forced_services: Vec<(Position, String, Option<Signal>)>,
+    /// The keys of `numeric_attribute` policies that are not known to hold doubles.
+    pub numeric_keys: Vec<(Position, String)>,
 }
 
 impl Facts {
@@ -31,6 +33,7 @@ impl Facts {
         self.key_uses.extend_from_slice(&other.key_uses);
         self.rules.extend_from_slice(&other.rules);
         self.forced_services.extend_from_slice(&other.forced_services);
+        self.numeric_keys.extend_from_slice(&other.numeric_keys);
     }
 }
 

@@ -95,6 +95,8 @@ impl<'t> Builder<'t, '_> {
         };
         let node = Node { content, position };
         if anchor != 0 {
+            // Anchors inside anchors are copied once for each, whether or not an alias uses them.
+            charge(&node, depth, position, self.budget)?;
             self.anchors.insert(anchor, node.clone());
         }
         Ok(node)

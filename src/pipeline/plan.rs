@@ -31,7 +31,13 @@ impl Plan {
         if root.is_null() {
             root = config::parse(DEFAULT_CONFIG, options, &mut plan.standing)?;
         }
-        plan.build(&root, options).map_err(|error| error.located_in(&root))?;
+        plan.build(&root, options).map_err(|mut error| {
+            // An empty value is rarely what was written, so say where it may have come from.
+            if let Some(unset) = plan.standing.iter().find(|warning| warning.code == "env_unset") {
+                error.message += &format!(" (the variable {} is not set)", unset.subject);
+            }
+            error.located_in(&root)
+        })?;
         Ok(plan)
     }
 
@@ -114,7 +120,7 @@ impl Plan {
 }
 
 /// `transform/tokens` is of the type `transform`, and `traces/llm` of the signal `traces`.
-fn type_of(id: &str) -> &str {
+pub fn type_of(id: &str) -> &str {
     id.split_once('/').map_or(id, |(kind, _)| kind)
 }
 

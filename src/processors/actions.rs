@@ -141,7 +141,7 @@ impl Action {
                     && (holder, key.as_str()) == (Holder::Resource, "service.name")
                     && *when != When::Absent
                 {
-                    setup.facts.forced_services.push((node.position, name.clone()));
+                    setup.facts.forced_services.push((node.position, name.clone(), None));
                 }
             }
             Self::Delete(Keys { key, pattern }) if always => {

@@ -5,9 +5,13 @@ mod build;
 mod run;
 mod workload;
 
+mod check;
+mod config;
 mod cost;
 mod derived_metrics;
 mod engine_metrics;
+mod docs;
+mod editing;
 mod files;
 mod genai;
 mod inspect;

@@ -45,7 +45,7 @@ pub fn describe(
         ("set", Expr::Attribute(MapOf::Resource, key), Expr::Str(service))
             if always && key == "service.name" =>
         {
-            facts.forced_services.push((position, service.clone()));
+            facts.forced_services.push((position, service.clone(), Some(signal)));
         }
         ("set", _, Expr::Attribute(_, key)) if written.is_none_or(|(map, _)| map != MapOf::Cache) => {
             let mentions = source.mentions.attributes.iter().filter(|(.., own)| own == key).count();

@@ -1,0 +1,221 @@
+//! Finds the mistakes in a config that loads, before they cost data.
+
+mod census;
+mod flow;
+mod spelling;
+mod unused;
+
+use std::collections::BTreeMap;
+
+use self::census::Census;
+use crate::config::{self, Content, Node, Position, Rule};
+use crate::pipeline::Stage;
+use crate::pipeline::plan::{Layout, type_of};
+use crate::wording::{plain, quoted};
+use crate::{BatchError, ConfigError, Encoding, Options, Pipeline, Signal, Warning};
+
+/// Each is built and run on its own.
+const MOST_PIPELINES: usize = 100;
+
+/// A warning or a note, and the place in the config that it is about.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Counted from 1, or 0 for a finding about the config as a whole.
+    pub line: u32,
+    /// Counted from 1, in characters.
+    pub column: u32,
+    /// What was found.
+    pub warning: Warning,
+}
+
+/// Loads every pipeline of `config`, or of a signal the one that `options` selects.
+///
+/// ```
+/// use spansieve::Options;
+///
+/// let config = "
+/// processors:
+///   attributes/scrub: {actions: [{key: user.id, action: delete}]}
+///   filter: {traces: {span: ['attributes[\"user.id\"] == \"test\"']}}
+/// ";
+/// let findings = spansieve::check(config, &Options::new(7))?.finish();
+/// assert_eq!((findings[0].line, findings[0].warning.code.as_str()), (4, "key_removed"));
+/// # Ok::<(), spansieve::ConfigError>(())
+/// ```
+pub fn check(config: &str, options: &Options) -> Result<Check, ConfigError> {
+    let root = config::parse(config, options, &mut Vec::new())?;
+    let layout = Layout::read(&root).map_err(|error| error.located_in(&root))?;
+    if let Some((name, _)) = layout.pipelines.get(MOST_PIPELINES) {
+        return Err(name
+            .error(format_args!("this is past the limit of {MOST_PIPELINES} pipelines"))
+            .located_in(&root));
+    }
+    let trials = trials(config, &layout, options)?;
+    let unused = unused::processors(&layout, options);
+    Ok(Check { root, trials, unused, census: Census::default() })
+}
+
+/// A [`check`] under way. Sample data is optional, and shows which rules never fire.
+pub struct Check {
+    root: Node,
+    trials: Vec<Trial>,
+    unused: Vec<Warning>,
+    census: Census,
+}
+
+/// The first trial runs each signal's first pipeline, the second each signal's second, and so on.
+struct Trial {
+    pipeline: Pipeline,
+    signals: Vec<Signal>,
+}
+
+fn trials(config: &str, layout: &Layout<'_>, options: &Options) -> Result<Vec<Trial>, ConfigError> {
+    let names_of = |signal: Signal| -> Vec<&str> {
+        let is_own = |name: &&str| type_of(name) == signal.name();
+        match options.pipelines.iter().map(String::as_str).filter(is_own).collect::<Vec<_>>() {
+            selected if !selected.is_empty() => selected,
+            _ => layout.pipelines.iter().filter_map(|(name, _)| name.text().ok()).filter(is_own).collect(),
+        }
+    };
+    let names = Signal::ALL.map(|signal| (signal, names_of(signal)));
+    let rounds = names.iter().map(|(_, names)| names.len()).fold(1, usize::max);
+    let trial = |round: usize| {
+        let (mut options, mut signals) = (options.clone(), Vec::new());
+        for (signal, names) in &names {
+            options.pipelines.extend(names.get(round).map(|name| (*name).to_owned()));
+            // The first also refuses the signals that have no pipeline.
+            signals.extend((round == 0 || round < names.len()).then_some(*signal));
+        }
+        Ok(Trial { pipeline: Pipeline::new(config, &options)?, signals })
+    };
+    (0..rounds).map(trial).collect()
+}
+
+impl Check {
+    /// Runs one request through every pipeline of its signal, and discards the output.
+    pub fn feed(&mut self, signal: Signal, encoding: Encoding, payload: &[u8]) -> Result<(), BatchError> {
+        for Trial { pipeline, .. } in self.trials.iter_mut().filter(|trial| trial.signals.contains(&signal)) {
+            let mut more = pipeline.process(signal, encoding, payload, None)?.more;
+            while more {
+                more = pipeline.tick(None).more;
+            }
+        }
+        self.census.add(signal, encoding, payload);
+        Ok(())
+    }
+
+    /// The findings, in the order of the config's lines.
+    pub fn finish(mut self) -> Vec<Finding> {
+        let mut warnings = std::mem::take(&mut self.unused);
+        for Trial { pipeline, .. } in &mut self.trials {
+            while pipeline.drain(None).more {}
+            warnings.extend(pipeline.report().warnings);
+        }
+        let mut rules = BTreeMap::new();
+        for trial in &self.trials {
+            for &signal in &trial.signals {
+                let stages = trial.pipeline.stages(signal);
+                warnings.extend(flow::findings(&stages, signal, &self.census));
+                warnings.extend(spelling::findings(&stages, signal, &self.census));
+                for stage in stages {
+                    warnings.extend(self.about_stage(stage, signal));
+                    let tried =
+                        stage.facts.rules.iter().filter(|rule| rule.signal.is_none_or(|own| own == signal));
+                    for rule in tried.filter(|_| self.census.has(signal)) {
+                        rules.entry(rule.position).or_insert((rule, stage, false)).2 |=
+                            rule.fired.times() > 0;
+                    }
+                }
+            }
+        }
+        let idle = rules.into_values().filter(|(.., fired)| !fired);
+        warnings.extend(idle.map(|(rule, stage, _)| never_fired(rule, &stage.id)));
+
+        let mut findings = BTreeMap::new();
+        for warning in warnings {
+            let Position { line, column } = self.place_of(&warning).unwrap_or_default();
+            let key = (line, column, warning.code.clone(), warning.subject.clone());
+            findings.entry(key).or_insert(Finding { line, column, warning });
+        }
+        findings.into_values().collect()
+    }
+
+    fn about_stage(&self, stage: &Stage, signal: Signal) -> Vec<Warning> {
+        let facts = &stage.facts;
+        let mut warnings: Vec<_> =
+            facts.advice.iter().map(|(position, advice)| advice.clone().at(*position)).collect();
+        for (position, key) in
+            facts.numeric_keys.iter().filter(|(_, key)| self.census.has_double(signal, key))
+        {
+            let note = Warning::note(
+                "collector_differs",
+                key,
+                "the stock Collector would act differently on this policy",
+            )
+            .evidence(format_args!(
+                "{} is a double in the data, which its numeric_attribute reads as 0",
+                plain(key)
+            ));
+            warnings.push(note.at(*position));
+        }
+        let forced = facts.forced_services.iter().filter(|(.., own)| own.is_none_or(|own| own == signal));
+        warnings.extend(
+            forced.filter_map(|(position, name, _)| Some(self.merged_services(name, signal)?.at(*position))),
+        );
+        warnings
+    }
+
+    fn merged_services(&self, name: &str, signal: Signal) -> Option<Warning> {
+        let help = "rename only what has no name: where IsMatch(resource.attributes[\"service.name\"], \"^unknown_service\")";
+        if self.census.is_empty() {
+            let message = format!("this names every service {}, whatever name it had", quoted(name));
+            let evidence = "if more than one service sends here, they can no longer be told apart";
+            return Some(Warning::note("services_merged", name, message).evidence(evidence).help(help));
+        }
+        let services: Vec<_> = self.census.services(signal).map(quoted).collect();
+        (services.len() > 1).then(|| {
+            Warning::new(
+                "services_merged",
+                name,
+                format!("this merges different services into {}", quoted(name)),
+            )
+            .evidence(format_args!("the {} come from {}", signal.name(), services.join(", ")))
+            .help(help)
+        })
+    }
+
+    /// A warning that does not know its place has a policy, a processor or a setting as its subject.
+    fn place_of(&self, warning: &Warning) -> Option<Position> {
+        let processors = Layout::read(&self.root).ok()?.processors;
+        let subject = Ok(warning.subject.as_str());
+        let named = |is_it: &dyn Fn(&Node, &Node) -> bool| find_entry(processors, is_it);
+        (warning.position)
+            .or_else(|| named(&|key, value| key.text() == Ok("name") && value.text() == subject))
+            .or_else(|| named(&|key, _| key.text() == subject))
+    }
+}
+
+/// The place of the first key, at any depth, that `is_it` with its value.
+fn find_entry(entries: &[(Node, Node)], is_it: &dyn Fn(&Node, &Node) -> bool) -> Option<Position> {
+    fn within(node: &Node, is_it: &dyn Fn(&Node, &Node) -> bool) -> Option<Position> {
+        match &node.content {
+            Content::Scalar { .. } => None,
+            Content::List(items) => items.iter().find_map(|item| within(item, is_it)),
+            Content::Map(entries) => find_entry(entries, is_it),
+        }
+    }
+    let here = entries.iter().find(|(key, value)| is_it(key, value)).map(|(key, _)| key.position);
+    here.or_else(|| entries.iter().find_map(|(_, value)| within(value, is_it)))
+}
+
+fn never_fired(rule: &Rule, processor: &str) -> Warning {
+    let why = match rule.noun {
+        "condition" => "it was never true, or an earlier one always was",
+        _ => "nothing that reached it matched, so it changed nothing",
+    };
+    Warning::new("never_fired", processor, format!("this {} of {} never fired", rule.noun, quoted(processor)))
+        .evidence(why)
+        .help("compare its keys and values with the data's, or remove it")
+        .at(rule.position)
+}

@@ -1,0 +1,70 @@
+use std::path::{Path, PathBuf};
+
+use spansieve::{Options, Pipeline, Signal};
+
+use crate::run::{Run, recording, vllm_traces};
+
+fn pages() -> Vec<PathBuf> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let entries =
+        [root.to_owned(), root.join("docs")].into_iter().flat_map(|folder| folder.read_dir().unwrap());
+    entries
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|own| own == "md"))
+        .collect()
+}
+
+/// The YAML blocks of a page that start with `processors:`, comments aside.
+fn configs(page: &Path) -> Vec<String> {
+    let text = std::fs::read_to_string(page).unwrap();
+    let blocks = text.split("```yaml\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
+    let is_config =
+        |block: &&str| block.lines().find(|line| !line.starts_with('#')).unwrap().starts_with("processors:");
+    blocks.filter(is_config).map(str::to_owned).collect()
+}
+
+#[test]
+fn every_config_in_the_docs_loads_and_runs() {
+    let requests = [
+        &vllm_traces()[..20],
+        &recording(Signal::Metrics, "vllm/metrics.jsonl")[10..],
+        &recording(Signal::Traces, "sdks/otel-genai/traces.jsonl"),
+        &recording(Signal::Logs, "sdks/otel-genai/logs.jsonl"),
+    ]
+    .concat();
+    // Transcoded once, and not for every config.
+    let requests = crate::run::run("processors: {}", &requests).batches;
+    let mut count = 0;
+    for (page, config) in
+        pages().iter().flat_map(|page| configs(page).into_iter().map(move |config| (page, config)))
+    {
+        let place = format!("{}:\n{config}", page.display());
+        let mut options = Options::new(1);
+        for name in Pipeline::named_files(&config, &options).unwrap_or_else(|error| panic!("{place}{error}"))
+        {
+            options.set_file(name, b"[]".to_vec());
+        }
+        for variable in config.split("${env:").skip(1).map(|rest| rest.split_once('}').unwrap().0) {
+            options.set_env(variable, "a value of the reader's own, long enough for a key");
+        }
+        Pipeline::new(&config, &options).map(drop).unwrap_or_else(|error| panic!("{place}{error}"));
+        let mut run = Run::new(&config, options);
+        for request in &requests {
+            let outcome = run.pipeline.process(request.signal, request.encoding, &request.payload, None);
+            assert!(
+                outcome.as_ref().err().is_none_or(|error| error.code == "no_pipeline"),
+                "{place}{outcome:?}"
+            );
+        }
+        run.drain();
+        let failures = [
+            "spans_failed_total",
+            "data_points_failed_total",
+            "log_records_failed_total",
+            "ottl_errors_total",
+        ];
+        assert_eq!(failures.map(|counter| run.total(counter)), [0; 4], "{place}");
+        count += 1;
+    }
+    assert!(count >= 8, "only {count} configs were found");
+}

@@ -43,7 +43,7 @@ pub const METRIC_EDITORS: &[Function<Edit>] = &[
         "copy_metric",
         &[optional("name", Takes::Any), optional("description", Takes::Any), optional("unit", Takes::Any)],
         |a, s| {
-            let Some(mut copy) = s.metric.get().cloned() else { return Ok(false) };
+            let Some(mut copy) = s.metric.get().filter(|_| !s.is_new).cloned() else { return Ok(false) };
             for (index, field) in
                 [&mut copy.name, &mut copy.description, &mut copy.unit].into_iter().enumerate()
             {
@@ -99,7 +99,7 @@ fn extract<'a>(
 ) -> Outcome<bool> {
     let is_monotonic = arguments.get(0, scene)?.bool()?;
     let suffix = arguments.given(1, scene)?.map_or(Ok(text(default_suffix)), Datum::text)?;
-    let Some(metric) = scene.metric.get() else { return Ok(false) };
+    let Some(metric) = scene.metric.get().filter(|_| !scene.is_new) else { return Ok(false) };
     macro_rules! points {
         ($data:ident) => {
             Vec::from_iter($data.points.iter().filter_map(|point| {

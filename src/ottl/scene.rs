@@ -57,6 +57,8 @@ pub struct Scene<'s, 'a> {
     pub cache: Attributes<'a>,
     /// Made by statements, to be added to the scope.
     pub new_metrics: Vec<Metric<'a>>,
+    /// The metric is itself a new one. No more are made from it, or an unguarded copy would never end.
+    pub is_new: bool,
     pub store: Store<'a>,
 }
 
@@ -73,6 +75,7 @@ impl<'s, 'a> Scene<'s, 'a> {
             index: 0,
             cache: Attributes::default(),
             new_metrics: Vec::new(),
+            is_new: false,
             store: Store(arena),
         }
     }

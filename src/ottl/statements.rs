@@ -106,27 +106,43 @@ impl Statements {
                 continue;
             }
             for inner in &mut outer.scopes {
-                let mut scene = Scene {
-                    resource: Slot::Write(&mut outer.resource),
-                    resource_schema_url: Slot::Write(&mut outer.schema_url),
-                    scope: Slot::Write(&mut inner.scope),
-                    scope_schema_url: Slot::Write(&mut inner.schema_url),
-                    ..Scene::empty(arena)
-                };
-                if self.level == Level::Scope {
-                    self.run(&mut scene)?;
-                    continue;
-                }
-                let in_parts = matches!(self.level, Level::SpanEvent | Level::DataPoint);
-                for item in &mut inner.items {
-                    let turns = if in_parts { item.parts() } else { 1 };
-                    item.enter(&mut scene);
-                    for index in 0..turns {
-                        scene.index = index;
-                        self.run(&mut scene)?;
+                let old = inner.items.len();
+                // The second round is for the metrics that the first one has made.
+                for is_new in [false, true] {
+                    let mut scene = Scene {
+                        resource: Slot::Write(&mut outer.resource),
+                        resource_schema_url: Slot::Write(&mut outer.schema_url),
+                        scope: Slot::Write(&mut inner.scope),
+                        scope_schema_url: Slot::Write(&mut inner.schema_url),
+                        is_new,
+                        ..Scene::empty(arena)
+                    };
+                    self.run_scope(&mut scene, inner.items.iter_mut().skip(if is_new { old } else { 0 }))?;
+                    if scene.new_metrics.is_empty() {
+                        break;
                     }
+                    T::adopt(scene.new_metrics, &mut inner.items);
                 }
-                T::adopt(scene.new_metrics, &mut inner.items);
+            }
+        }
+        Ok(())
+    }
+
+    fn run_scope<'s, 'a, T: Subject<'a> + 's>(
+        &'a self,
+        scene: &mut Scene<'s, 'a>,
+        items: impl Iterator<Item = &'s mut T>,
+    ) -> Result<(), Halt> {
+        if self.level == Level::Scope {
+            return self.run(scene);
+        }
+        let in_parts = matches!(self.level, Level::SpanEvent | Level::DataPoint);
+        for item in items {
+            let turns = if in_parts { item.parts() } else { 1 };
+            item.enter(scene);
+            for index in 0..turns {
+                scene.index = index;
+                self.run(scene)?;
             }
         }
         Ok(())

@@ -270,6 +270,15 @@ fn metric_statements_agree() {
 }
 
 #[test]
+fn a_group_goes_on_to_the_metrics_that_it_makes() {
+    let statements = [
+        r#"copy_metric("cents") where metric.name == "cost""#,
+        r#"scale_metric(100.0) where metric.name == "cents""#,
+    ];
+    assert_same_change(&transform("metric_statements", &json!(statements)), &metrics());
+}
+
+#[test]
 fn both_lose_the_batch_under_propagate() {
     let config =
         "processors: {transform: {error_mode: propagate, trace_statements: ['set(span.name, 1 / 0)']}}";

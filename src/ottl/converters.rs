@@ -1,5 +1,7 @@
 //! The functions that compute a value.
 
+mod format;
+
 use std::borrow::Cow;
 use std::hash::Hasher;
 
@@ -68,6 +70,7 @@ pub const CONVERTERS: &[Function<Convert>] = &[
     }),
     // Text.
     row("Concat", &[any("vals"), any("delimiter")], concat),
+    row("Format", &[any("format"), any("vals")], format::format),
     row("Split", &[TARGET, any("delimiter")], split),
     row("Substring", &[TARGET, any("start"), any("length"), optional("utf8_safe", Takes::Any)], substring),
     row("Trim", &[TARGET, optional("replacement", Takes::Any)], |a, s| {
@@ -101,6 +104,11 @@ pub const CONVERTERS: &[Function<Convert>] = &[
         Ok(s.store.array(a.get(0, s)?.map()?.iter().map(|(_, value)| Ok(value)))?.into())
     }),
     // Time.
+    row("Now", &[], |_, s| {
+        s.now
+            .map(|now| Datum::Time(now.0 as i64))
+            .ok_or_else(|| Fault::new("a sampling policy cannot use Now"))
+    }),
     row("Duration", DURATION, |a, s| duration(a.text(0, s)?)),
     row("Nanoseconds", DURATION, |a, s| Ok(a.get(0, s)?.duration()?.into())),
     row("Microseconds", DURATION, |a, s| Ok((a.get(0, s)?.duration()? / 1_000).into())),

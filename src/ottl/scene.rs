@@ -1,7 +1,7 @@
 //! What a rule runs on: one item, and all that encloses it.
 
 use super::store::Store;
-use crate::otlp::{Arena, Attributes, Event, LogRecord, Metric, Resource, Scope, Span, Text};
+use crate::otlp::{Arena, Attributes, Event, LogRecord, Metric, Resource, Scope, Span, Text, Timestamp};
 
 /// What a condition is asked about.
 #[derive(Clone, Copy, Default)]
@@ -15,6 +15,7 @@ pub struct View<'a> {
     pub log: Option<&'a LogRecord<'a>>,
     /// Which of the span's events, or of the metric's points.
     pub index: usize,
+    pub now: Option<Timestamp>,
 }
 
 /// Conditions are lent what they read and statements what they edit, so that one evaluator serves both.
@@ -53,6 +54,7 @@ pub struct Scene<'s, 'a> {
     pub metric: Slot<'s, Metric<'a>>,
     pub log: Slot<'s, LogRecord<'a>>,
     pub index: usize,
+    pub now: Option<Timestamp>,
     /// Scratch space, which lasts for one item.
     pub cache: Attributes<'a>,
     /// Made by statements, to be added to the scope.
@@ -63,7 +65,7 @@ pub struct Scene<'s, 'a> {
 }
 
 impl<'s, 'a> Scene<'s, 'a> {
-    pub fn empty(arena: &'a Arena) -> Self {
+    pub fn empty(arena: &'a Arena, now: Option<Timestamp>) -> Self {
         Self {
             resource: Slot::Absent,
             resource_schema_url: Slot::Absent,
@@ -73,6 +75,7 @@ impl<'s, 'a> Scene<'s, 'a> {
             metric: Slot::Absent,
             log: Slot::Absent,
             index: 0,
+            now,
             cache: Attributes::default(),
             new_metrics: Vec::new(),
             is_new: false,
@@ -90,7 +93,7 @@ impl<'s, 'a> Scene<'s, 'a> {
             metric: Slot::reading(view.metric),
             log: Slot::reading(view.log),
             index: view.index,
-            ..Self::empty(arena)
+            ..Self::empty(arena, view.now)
         }
     }
 

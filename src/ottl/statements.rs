@@ -9,7 +9,7 @@ use super::source::{Source, context_of};
 use super::{Conditions, Level};
 use crate::config::{ConfigError, Facts, Fired, Node, Position};
 use crate::otlp::{Arena, Attributes, Batch, Groups, Item, LogRecord, Metric, Span, with_groups};
-use crate::{Signal, Warning};
+use crate::{Signal, Timestamp, Warning};
 
 /// Statements that run in order on each thing of one level, if the group's conditions match it.
 pub struct Statements {
@@ -81,11 +81,11 @@ impl Statements {
     }
 
     /// Does nothing to a batch of another signal.
-    pub fn apply<'a>(&'a self, batch: &mut Batch<'a>, arena: &'a Arena) -> Result<(), Halt> {
+    pub fn apply<'a>(&'a self, batch: &mut Batch<'a>, arena: &'a Arena, now: Timestamp) -> Result<(), Halt> {
         if batch.signal() != self.signal {
             return Ok(());
         }
-        with_groups!(batch, groups => self.walk(groups, arena))
+        with_groups!(batch, groups => self.walk(groups, arena, now))
     }
 
     pub fn errors(&self) -> u64 {
@@ -97,12 +97,17 @@ impl Statements {
         self.faults.diagnose(owner, "a statement that fails is skipped", warnings);
     }
 
-    fn walk<'a, T: Subject<'a>>(&'a self, groups: &mut Groups<'a, T>, arena: &'a Arena) -> Result<(), Halt> {
+    fn walk<'a, T: Subject<'a>>(
+        &'a self,
+        groups: &mut Groups<'a, T>,
+        arena: &'a Arena,
+        now: Timestamp,
+    ) -> Result<(), Halt> {
         for outer in &mut groups.resources {
             if self.level == Level::Resource {
                 let (resource, resource_schema_url) =
                     (Slot::Write(&mut outer.resource), Slot::Write(&mut outer.schema_url));
-                self.run(&mut Scene { resource, resource_schema_url, ..Scene::empty(arena) })?;
+                self.run(&mut Scene { resource, resource_schema_url, ..Scene::empty(arena, Some(now)) })?;
                 continue;
             }
             for inner in &mut outer.scopes {
@@ -115,7 +120,7 @@ impl Statements {
                         scope: Slot::Write(&mut inner.scope),
                         scope_schema_url: Slot::Write(&mut inner.schema_url),
                         is_new,
-                        ..Scene::empty(arena)
+                        ..Scene::empty(arena, Some(now))
                     };
                     self.run_scope(&mut scene, inner.items.iter_mut().skip(if is_new { old } else { 0 }))?;
                     if scene.new_metrics.is_empty() {

@@ -187,13 +187,13 @@ impl Action {
                 Ok(attributes.len() < before)
             }
             Self::Hash(keys) => {
-                let mut hashed = false;
+                let mut bytes = 0;
                 attributes.edit(|key, value| {
-                    let new = keys.include(key).then(|| (key, arena.string(digest(value))));
-                    hashed |= new.is_some();
-                    new
+                    let hash = keys.include(key).then(|| arena.string(digest(value)))?;
+                    bytes += hash.size();
+                    Some((key, hash))
                 });
-                Ok(hashed)
+                if arena.spend(bytes) { Ok(bytes > 0) } else { Err(Failure::too_much_growth()) }
             }
             Self::Extract { key, pattern } => {
                 let whole = attributes.get(key).and_then(Value::as_text);

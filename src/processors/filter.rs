@@ -8,7 +8,7 @@ use crate::otlp::{Batch, Groups, Item, with_points};
 use crate::ottl::{Conditions, ErrorMode, Halt, Level, View};
 use crate::report::Counters;
 use crate::wording::{counted, quoted};
-use crate::{Signal, Warning};
+use crate::{Signal, Timestamp, Warning};
 
 pub const KIND: Kind = Kind { names: &["filter"], signals: &Signal::ALL, samples: false, build };
 
@@ -146,12 +146,14 @@ impl Sieve {
     fn sift<T>(
         &self,
         groups: &mut Groups<'_, T>,
+        now: Timestamp,
         mut keep: impl FnMut(View<'_>, &mut T) -> Result<bool, Halt>,
     ) -> Result<(), Halt> {
         try_retain(&mut groups.resources, |outer| {
             let view = View {
                 resource: Some(&outer.resource),
                 resource_schema_url: outer.schema_url,
+                now: Some(now),
                 ..View::default()
             };
             if self.drops(Level::Resource, &view)? {
@@ -182,13 +184,13 @@ fn remove_marked<T>(parts: &mut Vec<T>, dropped: &[bool]) {
 }
 
 impl Processor for Filter {
-    fn process<'a>(&'a mut self, batch: &mut Batch<'a>, _: &mut Context<'a, '_>) -> Result<(), Failure> {
+    fn process<'a>(&'a mut self, batch: &mut Batch<'a>, cx: &mut Context<'a, '_>) -> Result<(), Failure> {
         let Some(sieve) = self.sieves.iter_mut().find(|sieve| sieve.signal == batch.signal()) else {
             return Ok(());
         };
         let seen = batch.count();
         match batch {
-            Batch::Traces(groups) => sieve.sift(groups, |view, span| {
+            Batch::Traces(groups) => sieve.sift(groups, cx.wall_time, |view, span| {
                 let view = View { span: Some(span), ..view };
                 if sieve.drops(Level::Span, &view)? {
                     return Ok(false);
@@ -198,7 +200,7 @@ impl Processor for Filter {
                 remove_marked(&mut span.events, &dropped);
                 Ok(true)
             }),
-            Batch::Metrics(groups) => sieve.sift(groups, |view, metric| {
+            Batch::Metrics(groups) => sieve.sift(groups, cx.wall_time, |view, metric| {
                 let view = View { metric: Some(metric), ..view };
                 if sieve.drops(Level::Metric, &view)? {
                     return Ok(false);
@@ -207,8 +209,9 @@ impl Processor for Filter {
                 with_points!(&mut metric.data, data => remove_marked(&mut data.points, &dropped), ());
                 Ok(dropped.is_empty() || metric.count() > 0)
             }),
-            Batch::Logs(groups) => sieve
-                .sift(groups, |view, log| Ok(!sieve.drops(Level::Log, &View { log: Some(log), ..view })?)),
+            Batch::Logs(groups) => sieve.sift(groups, cx.wall_time, |view, log| {
+                Ok(!sieve.drops(Level::Log, &View { log: Some(log), ..view })?)
+            }),
         }?;
         sieve.seen += seen;
         sieve.kept += batch.count();

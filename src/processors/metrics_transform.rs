@@ -49,8 +49,11 @@ enum Include {
 enum Action {
     Update,
     Insert,
-    Combine { how: Aggregation, case: fn(&[u8]) -> Vec<u8> },
+    Combine { how: Aggregation, case: Case },
 }
+
+/// What `submatch_case` does to a group.
+type Case = fn(&[u8]) -> Vec<u8>;
 
 fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, ConfigError> {
     let list = node.table(|table| table.node("transforms").map_or(Ok(&[][..]), Node::items))?;
@@ -76,7 +79,7 @@ impl Transform {
         let labels = labels
             .map(|(key, value)| Ok((key.read()?, Names::read(std::slice::from_ref(value), are_patterns)?)));
 
-        let cases: [(_, fn(&[u8]) -> Vec<u8>); 2] =
+        let cases: [(_, Case); 2] =
             [("lower", <[u8]>::to_ascii_lowercase), ("upper", <[u8]>::to_ascii_uppercase)];
         let case =
             table.node("submatch_case").map(|node| node.choice("submatch_case", &cases)).transpose()?;
@@ -101,6 +104,13 @@ impl Transform {
     }
 
     fn apply<'a>(&'a self, metrics: &mut Vec<Metric<'a>>, arena: &'a Arena) -> Result<(), Failure> {
+        if !metrics
+            .iter()
+            .filter(|metric| self.matches(metric))
+            .all(|metric| arena.spend(self.growth(metric)))
+        {
+            return Err(Failure::too_much_growth());
+        }
         match self.action {
             Action::Update => {
                 metrics.retain_mut(|metric| !self.matches(metric) || self.update(metric, arena));
@@ -108,9 +118,6 @@ impl Transform {
             Action::Insert => {
                 let mut copies = Vec::new();
                 for metric in metrics.iter().filter(|metric| self.matches(metric)) {
-                    if !arena.spend(metric.footprint()) {
-                        return Err(Failure::too_much_growth());
-                    }
                     let mut copy = metric.clone();
                     copy.data = copy.data.split_off(|labels| self.matches_labels(labels));
                     copies.extend(self.update(&mut copy, arena).then_some(copy));
@@ -125,6 +132,22 @@ impl Transform {
             }
         }
         Ok(())
+    }
+
+    /// The most that it can add to the batch for this metric.
+    fn growth(&self, metric: &Metric<'_>) -> usize {
+        let new_name = self.new_name.as_deref().unwrap_or_default();
+        let name =
+            metric.name.len().saturating_mul(new_name.matches('$').count()).saturating_add(new_name.len());
+        let (copy, groups) = match self.action {
+            Action::Update => (0, Vec::new()),
+            Action::Insert => (metric.footprint(), Vec::new()),
+            Action::Combine { .. } => (0, self.groups(metric.name)),
+        };
+        let labels = groups.iter().map(|(key, value)| key.len() + value.len());
+        let per_point =
+            labels.chain(self.operations.iter().map(Operation::growth)).fold(0, usize::saturating_add);
+        per_point.saturating_mul(metric.count()).saturating_add(name).saturating_add(copy)
     }
 
     fn matches_labels(&self, attributes: &Attributes<'_>) -> bool {
@@ -182,7 +205,7 @@ impl Transform {
     fn combine<'a>(
         &'a self,
         metrics: &mut Vec<Metric<'a>>,
-        case: fn(&[u8]) -> Vec<u8>,
+        case: Case,
         arena: &'a Arena,
     ) -> Option<Metric<'a>> {
         let mut shapes = metrics.iter().filter(|metric| self.matches(metric)).map(shape);

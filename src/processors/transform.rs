@@ -69,7 +69,7 @@ fn group(node: &Node, signal: Signal, mode: ErrorMode) -> Result<Statements, Con
 
 impl Processor for Transform {
     fn process<'a>(&'a mut self, batch: &mut Batch<'a>, cx: &mut Context<'a, '_>) -> Result<(), Failure> {
-        Ok(self.groups.iter().try_for_each(|group| group.apply(batch, cx.arena))?)
+        Ok(self.groups.iter().try_for_each(|group| group.apply(batch, cx.arena, cx.wall_time))?)
     }
 
     fn diagnose(&self, diagnosis: &mut Diagnosis<'_>) {

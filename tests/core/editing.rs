@@ -128,6 +128,24 @@ fn copies_of_copies_stop_at_the_limit() {
 }
 
 #[test]
+fn a_name_cannot_be_multiplied_without_bound() {
+    let transform =
+        format!("{{include: .+, match_type: regexp, action: update, new_name: '{}'}},", "$0".repeat(20_000));
+    let config = format!("metrics_transform: {{transforms: [{transform}{transform}]}}");
+    assert!(run(&config, &totals(0, &[(0, 1)])).warning("batch_failed").message.contains("limit of 256 MiB"));
+}
+
+#[test]
+fn now_is_the_hosts_clock() {
+    let mut run =
+        Run::new("filter: {trace_conditions: ['Now() - span.end_time > Duration(\"1h\")']}", Options::new(1));
+    for now in [NOON + 60 * SECOND, NOON + 7200 * SECOND] {
+        run.send(&traces(vec![span(1, &json!({}))]), Some(now));
+    }
+    assert_eq!((run.total("spans_emitted_total"), run.total("spans_filtered_total")), (1, 1));
+}
+
+#[test]
 fn what_a_filter_drops_is_booked() {
     let run = run("filter: {traces: {span: ['name == \"llm_request\"']}}", &vllm_traces());
     assert_eq!((run.total("spans_filtered_total"), run.total("spans_emitted_total")), (391, 408));

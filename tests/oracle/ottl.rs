@@ -136,6 +136,8 @@ fn span_paths_and_converters_agree() {
         Len(Values(attributes["map"]))
         ParseJSON(attributes["json"])["m"]["k"]
         Log(1)
+        Format("%s/%v: %d%% %.1f %f %v", [name, 7, 42, 2.26, 0.5, true])
+        Format("%04d|%-6s|%6.2f|%03d", [7, name, 1.0, -5])
     "#,
     );
 }

@@ -22,7 +22,7 @@ impl<'n> Layout<'n> {
         let mut layout =
             Self { processors: root.entries()?, pipelines: Vec::new(), host_sections: Vec::new(), root };
         // People also keep just the inside of `processors:`.
-        if !layout.processors.first().is_some_and(|(id, _)| kind_of(id).is_ok()) {
+        if layout.processors.first().is_none_or(|(id, _)| kind_of(id).is_err()) {
             root.table(|table| {
                 layout.processors = table.node("processors").map_or(Ok(&[][..]), Node::entries)?;
                 layout.host_sections =

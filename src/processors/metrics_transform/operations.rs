@@ -72,6 +72,19 @@ impl Operation {
         matches!(self, Self::UpdateLabel { .. } | Self::ToggleType | Self::Scale(_))
     }
 
+    /// The most that it can add to a point.
+    pub fn growth(&self) -> usize {
+        let longest = |values: &Renames| values.values().map(String::len).max().unwrap_or(0);
+        match self {
+            Self::AddLabel { label, value } => label.len() + Value::from(value.as_str()).size(),
+            Self::UpdateLabel { new_label, values, .. } => {
+                new_label.as_ref().map_or(0, String::len) + longest(values)
+            }
+            Self::AggregateValues { values, .. } => longest(values),
+            _ => 0,
+        }
+    }
+
     /// The error says why the metric was left as it is.
     pub fn apply<'a>(&'a self, metric: &mut Metric<'a>) -> Result<(), &'static str> {
         match (self, &mut metric.data) {

@@ -306,3 +306,19 @@ fn a_config_that_was_pasted_or_saved_in_another_encoding_is_refused_with_the_cau
         assert!(error.contains(cause), "{error}");
     }
 }
+
+/// The fuzzer's configs are loaded only when it runs, so nothing else would notice them going stale.
+#[test]
+fn the_configs_that_seed_the_fuzzer_load_and_run() {
+    let seeds = example("../fuzz/seeds");
+    let open = |folder| {
+        std::fs::read_dir(seeds.join(folder))
+            .unwrap()
+            .map(|entry| std::fs::read(entry.unwrap().path()).unwrap())
+    };
+    let (requests, errors) = read_all(open("json").map(io::Cursor::new));
+    assert_eq!((requests.len(), errors), (3, vec![]));
+    for config in open("config") {
+        assert_eq!(run(&files::config_text(&config), &requests).total("spans_received_total"), 2);
+    }
+}

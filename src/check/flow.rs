@@ -58,16 +58,18 @@ pub fn findings(stages: &[&Stage], signal: Signal, census: &Census) -> Vec<Warni
 
 /// Whether `used` sets or removes the attribute that `read` looks at.
 fn changes(used: &KeyUse, read: &KeyUse, key: &str) -> bool {
+    if used.access == Access::Reads || !used.key.covers(key) {
+        return false;
+    }
     // A policy looks at both the resource and the span, and our own processors do not say where they act.
     let is_resource_key = RESOURCE_PREFIXES.iter().any(|prefix| key.starts_with(prefix));
     let usual = if is_resource_key { Holder::Resource } else { Holder::Item };
-    let is_same_place = match (used.holder, read.holder) {
+    match (used.holder, read.holder) {
         (Some(own), Some(other)) => own == other,
         (Some(own), None) if used.access == Access::Removes && !matches!(used.key, Key::Named(_)) => {
             own == usual
         }
         (Some(own), None) => matches!(own, Holder::Resource | Holder::Item),
         (None, _) => true,
-    };
-    used.access != Access::Reads && is_same_place && used.key.covers(key)
+    }
 }

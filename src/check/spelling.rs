@@ -13,6 +13,9 @@ use crate::{Signal, Warning};
 /// In a shorter key, two edits make another word.
 const SHORTEST_KEY: usize = 10;
 
+/// Each unknown key is compared with every real one, so a generated config is checked only this far.
+const MOST_KEYS: usize = 500;
+
 /// The keys that rules about LLM telemetry name most.
 const WELL_KNOWN: &[&str] = &[
     keys::SERVICE_NAME,
@@ -60,9 +63,11 @@ pub fn findings(stages: &[&Stage], signal: Signal, census: &Census) -> Vec<Warni
     // What our own processors remove is not the user's spelling.
     let written =
         others.into_iter().filter(|(_, used)| used.access == Access::Reads || used.holder.is_some());
-    let findings = written.filter_map(|(_, used)| {
-        let key =
-            used.key.name().filter(|key| (SHORTEST_KEY..256).contains(&key.len()) && !real.contains(key))?;
+    let unknown = written.filter_map(|(_, used)| {
+        let key = used.key.name()?;
+        ((SHORTEST_KEY..256).contains(&key.len()) && !real.contains(key)).then_some((key, used))
+    });
+    let findings = unknown.take(MOST_KEYS).filter_map(|(key, used)| {
         let near = real.iter().filter_map(|real| Some((slips(key, real)?, real))).min()?.1;
         let warning = Warning::new("key_misspelt", key, format!("{} looks like a misspelling", quoted(key)));
         Some(warning.help(format_args!("the nearest is {}", quoted(near))).at(used.position))

@@ -1,0 +1,28 @@
+//! One module for each command, with its `Args` and its `run`.
+
+mod check;
+pub mod process;
+mod traceparent;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::{Native, exit};
+
+/// Normalizes, prices, scrubs and samples OpenTelemetry data from LLM systems.
+#[derive(Parser)]
+#[command(name = "spansieve", version, after_help = crate::status::HELP)]
+enum Command {
+    Process(process::Args),
+    Check(check::Args),
+    Traceparent(traceparent::Args),
+}
+
+pub fn main() -> ExitCode {
+    exit(match Command::parse() {
+        Command::Process(args) => process::run(&args, &mut Native),
+        Command::Check(args) => check::run(args),
+        Command::Traceparent(args) => traceparent::run(args),
+    })
+}

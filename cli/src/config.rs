@@ -1,0 +1,140 @@
+//! Reads a config and all that it refers to, and points at its lines as a compiler does.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use anyhow::Result;
+use spansieve::{ConfigError, Options, Severity, Warning, files};
+
+use crate::status::BadUsage;
+use crate::{Host, Native, Settings, terminal};
+
+/// Far more than a config or a price table holds. It keeps a wrong path from filling the memory.
+const MAX_FILE_BYTES: u64 = 64 << 20;
+
+/// A [`ConfigError`] from any host.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mistake {
+    pub message: String,
+    pub path: String,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl From<ConfigError> for Mistake {
+    fn from(ConfigError { message, path, line, column, .. }: ConfigError) -> Self {
+        Self { message, path, line, column }
+    }
+}
+
+/// A [`Mistake`], drawn with its line.
+#[derive(Debug)]
+pub struct BadConfig(pub String);
+
+impl std::fmt::Display for BadConfig {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for BadConfig {}
+
+pub struct Config {
+    pub name: String,
+    /// Empty for the default pipeline.
+    pub text: String,
+    pub settings: Settings,
+    /// The config itself and the files that it names.
+    pub paths: Vec<PathBuf>,
+}
+
+impl Config {
+    pub fn load(path: Option<&Path>, pipelines: &[String]) -> Result<Self> {
+        Self::load_on(&mut Native, path, pipelines)
+    }
+
+    pub fn load_on(host: &mut impl Host, path: Option<&Path>, pipelines: &[String]) -> Result<Self> {
+        let env = std::env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        let (seed, env, pipelines) = (getrandom::u64()?, env.collect(), pipelines.to_vec());
+        let settings = Settings { seed, env, pipelines, ..Settings::default() };
+        let Some(path) = path else {
+            let name = "the default config".to_owned();
+            return Ok(Self { name, text: String::new(), settings, paths: Vec::new() });
+        };
+
+        let name = terminal::plain(path.display());
+        let bytes =
+            read(path).map_err(|error| BadUsage(format!("cannot read the config {name}: {error}")))?;
+        let mut config = Self { name, text: files::config_text(&bytes), settings, paths: vec![path.into()] };
+        let named = host.named_files(&config.text, &config.settings)?;
+        for name in named.map_err(|mistake| config.mistake(mistake))? {
+            let beside_config = path.parent().unwrap_or(path).join(&name);
+            let contents = read(&beside_config).map_err(|error| {
+                BadUsage(format!(
+                    "cannot read {}, which {} names: {error}",
+                    beside_config.display(),
+                    config.name
+                ))
+            })?;
+            config.settings.files.push((name, files::config_text(&contents).into_bytes()));
+            config.paths.push(beside_config);
+        }
+        Ok(config)
+    }
+
+    pub fn options(&self) -> Options {
+        self.settings.options()
+    }
+
+    /// The error to end with.
+    pub fn mistake(&self, mistake: impl Into<Mistake>) -> anyhow::Error {
+        let Mistake { message, path, line, column } = mistake.into();
+        BadConfig(self.draw(Level::ERROR, None, &message, (line, column), &path)).into()
+    }
+
+    /// `warning`, with the line that it is about.
+    pub fn draw_warning(&self, warning: &Warning, line: u32, column: u32) -> String {
+        let level = if warning.severity == Severity::Warning { Level::WARNING } else { Level::NOTE };
+        self.draw(level, Some(&warning.code), &warning.message, (line, column), "")
+    }
+
+    fn draw(&self, level: Level, code: Option<&str>, message: &str, at: (u32, u32), label: &str) -> String {
+        let mut lines = message.lines();
+        let title = level.primary_title(lines.next().unwrap_or_default());
+        let mut group = Group::with_title(match code {
+            Some(code) => title.id(code),
+            None => title,
+        });
+        if let Some(word) = word_at(&self.text, at) {
+            let mark = AnnotationKind::Primary.span(word).label((!label.is_empty()).then_some(label));
+            group = group.element(Snippet::source(&self.text).path(&self.name).annotation(mark));
+        }
+        let group = group.elements(lines.map(|line| match line.strip_prefix("help: ") {
+            Some(advice) => Level::HELP.message(advice),
+            None => Level::NOTE.message(line),
+        }));
+        Renderer::styled().render(&[group])
+    }
+}
+
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
+        return Err(io::Error::other("it is over the limit of 64 MiB"));
+    }
+    Ok(bytes)
+}
+
+/// The bytes of the word that starts at a line and column, both counted from 1.
+fn word_at(text: &str, (line, column): (u32, u32)) -> Option<Range<usize>> {
+    let lines_before = text.split_inclusive('\n').take(line.checked_sub(1)? as usize);
+    let line_start: usize = lines_before.map(str::len).sum();
+    let line = text[line_start..].lines().next().or((!text.is_empty()).then_some(""))?;
+    let start = line.char_indices().nth(column.saturating_sub(1) as usize).map_or(line.len(), |(at, _)| at);
+    let word = line[start..].split([' ', '\t', ',', '(', ')', '[', ']', '}']).next()?.trim_end_matches(':');
+    Some(line_start + start..line_start + start + word.len())
+}

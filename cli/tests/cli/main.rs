@@ -1,0 +1,8 @@
+//! Runs the `spansieve` program as its users do.
+
+mod check;
+mod config;
+mod output;
+mod process;
+mod sandbox;
+mod traceparent;

@@ -92,7 +92,7 @@ fn changes(processors: &[Rows<'_>]) -> Option<String> {
 }
 
 fn describe(row: &Counter) -> String {
-    let what = words(row.name.trim_end_matches("_total"));
+    let what = words(row.name.trim_start_matches("genai_").trim_end_matches("_total"));
     if let Some((from, to)) = row.label("from").zip(row.label("to")) {
         return format!("{what}: {from} → {to}");
     }

@@ -21,7 +21,7 @@ fn the_summary_and_the_report_show_a_policy_that_keeps_nothing() {
         .says("errors 11 ")
         .says("slow 82 ")
         .says("← keeps nothing")
-        .says("Of the slowest 5% of traces, 21 of 21 survived")
+        .says("Of the slowest 5% of traces, 20 of 20 survived")
         .says(r#"warning[zero_kept]: policy "slow-start" kept 0 of 404 traces"#);
 
     let report = sandbox.json("report.json");

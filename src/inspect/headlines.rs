@@ -3,7 +3,7 @@
 use super::analysis::Answers;
 use super::first_token::Cause;
 use super::names::Count;
-use crate::wording::{counted, plain, quoted, rounded};
+use crate::wording::{plain, quoted, rounded};
 
 /// A latest window this many times slower than the whole needs attention.
 const WORSE: f64 = 1.5;
@@ -33,7 +33,7 @@ fn first_token(answers: &Answers) -> Option<Headline> {
         let detail = format!("The mean of {requests} is {} s.", rounded(waits.all.mean?));
         return Some(Headline { topic: "first_token", needs_attention: false, title, detail });
     };
-    let title = format!("{} of {requests} waited over {limit} s", waits.slow.count);
+    let title = format!("{} of {requests} waited over {limit} s", grouped(waits.slow.count));
     let part = |seconds: Option<f64>, place| format!(", {:.2} s of it {place}", seconds.unwrap_or(0.0));
     let (part, verdict) = match commonest.cause {
         Cause::Queue => {
@@ -43,7 +43,7 @@ fn first_token(answers: &Answers) -> Option<Headline> {
         Cause::Other => (String::new(), "Most lost their time outside the queue and prefill."),
         Cause::Unknown => (String::new(), "The spans do not say why."),
     };
-    let detail = format!("They averaged {mean:.2} s{part}. {verdict}");
+    let detail = format!("The mean is {mean:.2} s{part}. {verdict}");
     Some(Headline { topic: "first_token", needs_attention: true, title, detail })
 }
 
@@ -71,7 +71,7 @@ fn now(answers: &Answers) -> Option<Headline> {
     let (title, detail) = match latest {
         Some((p90, count)) => (
             format!("First-token p90 is {p90:.2} s in the latest window"),
-            format!("That is over {}. Since start it is {overall:.2} s.", counted(count, "request")),
+            format!("That window has {}. Since start, p90 is {overall:.2} s.", counted(count, "request")),
         ),
         None => (
             format!("First-token p90 is {overall:.2} s since start"),
@@ -85,7 +85,11 @@ fn now(answers: &Answers) -> Option<Headline> {
 fn cost(answers: &Answers) -> Option<Headline> {
     let (totals, dearest) = (answers.usage.all.totals, answers.usage.by_model.first()?);
     let calls = counted(totals.calls, "call");
-    let mut detail = format!("{} input and {} output tokens.", totals.input_tokens, totals.output_tokens);
+    let mut detail = format!(
+        "{} input and {} output tokens.",
+        grouped(totals.input_tokens),
+        grouped(totals.output_tokens)
+    );
     let title = match totals.cost_usd.filter(|cost| *cost > 0.0) {
         Some(cost) => {
             let share = 100.0 * dearest.figures.totals.cost_usd.unwrap_or(0.0) / cost;
@@ -121,8 +125,18 @@ fn soundness(answers: &Answers) -> Option<Headline> {
     };
     let sum = |rows: &[Count]| rows.iter().map(|row| row.count).sum();
     let flaws = [
-        (found.items_with_content, item, "with prompts or other content", "genai_redact removes it."),
-        (sum(&found.unnamed_services), item, "from a service with no name", "Set OTEL_SERVICE_NAME."),
+        (
+            found.items_with_content,
+            item,
+            "with prompts or other content",
+            "genai_redact removes content before a backend sees it.",
+        ),
+        (
+            sum(&found.unnamed_services),
+            item,
+            "from a service with no name",
+            "Set OTEL_SERVICE_NAME where it runs.",
+        ),
         (
             sum(&found.missing_parents),
             "span",
@@ -140,4 +154,13 @@ fn soundness(answers: &Answers) -> Option<Headline> {
     };
     let detail = flaws.fold(advice.to_owned(), |detail, (flaw, _)| format!("{detail} Also {flaw}."));
     Some(Headline { topic: "soundness", needs_attention: true, title, detail })
+}
+
+/// `36,985`.
+fn grouped(count: u64) -> String {
+    if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }

@@ -4,6 +4,7 @@ mod distribution;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -21,6 +22,8 @@ const MOST_WINDOWS: usize = 60;
 /// The flag of a point that only marks its series as stale.
 const NO_RECORDED_VALUE: u32 = 1;
 
+type Labels = BTreeMap<Name, Name>;
+
 #[derive(Default)]
 pub struct Histograms {
     series: BTreeMap<Identity, Series>,
@@ -33,8 +36,11 @@ pub struct Identity {
     pub name: Name,
     #[serde(flatten)]
     sender: Sender,
-    attributes: BTreeMap<Name, Name>,
+    attributes: Labels,
     unit: Name,
+    /// The resource and scope. Two workers of one service, taken for one, would seem to restart endlessly.
+    #[serde(skip)]
+    source: Arc<(Labels, Name)>,
 }
 
 impl Identity {
@@ -106,24 +112,17 @@ impl Statistics {
 impl Histograms {
     pub fn add(&mut self, metrics: &Groups<'_, Metric<'_>>) {
         for group in &metrics.resources {
-            let sender = Sender::of(&group.resource.attributes);
-            for metric in group.scopes.iter().flat_map(|scope| &scope.items) {
-                macro_rules! read {
-                    ($data:expr, $distribution:path) => {
-                        for point in $data.points.iter().filter(|point| point.flags & NO_RECORDED_VALUE == 0)
-                        {
-                            let is_delta = $data.temporality == Temporality::DELTA;
-                            let values = $distribution(point);
-                            let reading =
-                                Reading { start: point.start_time, time: point.time, is_delta, values };
-                            self.read(identity(metric, &sender, &point.attributes), reading);
-                        }
-                    };
-                }
-                match &metric.data {
-                    Data::Histogram(data) => read!(data, Distribution::explicit),
-                    Data::ExponentialHistogram(data) => read!(data, Distribution::exponential),
-                    _ => {}
+            let (sender, resource) =
+                (Sender::of(&group.resource.attributes), labels(&group.resource.attributes));
+            for scope in &group.scopes {
+                let source = Arc::new((resource.clone(), name(scope.scope.name)));
+                for metric in &scope.items {
+                    for (attributes, reading) in readings(metric) {
+                        let (name, unit, attributes) =
+                            (name(metric.name), name(metric.unit), labels(attributes));
+                        let (sender, source) = (sender.clone(), source.clone());
+                        self.read(Identity { name, sender, attributes, unit, source }, reading);
+                    }
                 }
             }
         }
@@ -159,13 +158,31 @@ impl Histograms {
     }
 }
 
-fn identity(metric: &Metric<'_>, sender: &Sender, attributes: &Attributes<'_>) -> Identity {
-    let labels = attributes.iter().map(|(key, value)| (name(key), name(shown(value).as_bytes())));
-    Identity {
-        name: name(metric.name),
-        sender: sender.clone(),
-        attributes: labels.take(MOST_LABELS).collect(),
-        unit: name(metric.unit),
+fn labels(attributes: &Attributes<'_>) -> Labels {
+    attributes
+        .iter()
+        .take(MOST_LABELS)
+        .map(|(key, value)| (name(key), name(shown(value).as_bytes())))
+        .collect()
+}
+
+/// None for a metric that is no histogram.
+fn readings<'m, 'a>(metric: &'m Metric<'a>) -> Vec<(&'m Attributes<'a>, Reading)> {
+    macro_rules! of {
+        ($data:expr, $distribution:path) => {{
+            let is_delta = $data.temporality == Temporality::DELTA;
+            let points = $data.points.iter().filter(|point| point.flags & NO_RECORDED_VALUE == 0);
+            let readings = points.map(|point| {
+                let (start, time) = (point.start_time, point.time);
+                (&point.attributes, Reading { start, time, is_delta, values: $distribution(point) })
+            });
+            readings.collect()
+        }};
+    }
+    match &metric.data {
+        Data::Histogram(data) => of!(data, Distribution::explicit),
+        Data::ExponentialHistogram(data) => of!(data, Distribution::exponential),
+        _ => Vec::new(),
     }
 }
 

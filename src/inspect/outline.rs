@@ -66,7 +66,7 @@ fn spend_of(span: &Span<'_>, facts: &Facts<'_>) -> Option<Spend> {
         is_new: span.notes.call == Call::Counted,
         model: facts.model().map(|model| name(model)),
         input_tokens: usage.input.unwrap_or(0),
-        cache_read_tokens: usage.cache_read.unwrap_or(0),
+        cache_read_tokens: usage.cache_read,
         output_tokens: usage.output.unwrap_or(0),
         cost: genai::cost_of(span),
         finish_reasons: reasons.into_iter().filter_map(|reason| Some(name(reason.as_text()?))).collect(),

@@ -13,7 +13,7 @@ pub struct Spend {
     pub is_new: bool,
     pub model: Option<Name>,
     pub input_tokens: u64,
-    pub cache_read_tokens: u64,
+    pub cache_read_tokens: Option<u64>,
     pub output_tokens: u64,
     pub cost: Option<f64>,
     pub finish_reasons: Vec<Name>,
@@ -31,7 +31,8 @@ pub struct Totals {
     pub errors: u64,
     pub input_tokens: u64,
     pub output_tokens: u64,
-    cache_read_tokens: u64,
+    /// None if no call says.
+    cache_read_tokens: Option<u64>,
     /// Of the input tokens.
     cache_share: Option<f64>,
     /// None in a group where no call has a price.
@@ -52,7 +53,9 @@ impl Sums {
         let totals = &mut self.totals;
         totals.input_tokens = totals.input_tokens.saturating_add(spend.input_tokens);
         totals.output_tokens = totals.output_tokens.saturating_add(spend.output_tokens);
-        totals.cache_read_tokens = totals.cache_read_tokens.saturating_add(spend.cache_read_tokens);
+        if let Some(read) = spend.cache_read_tokens {
+            totals.cache_read_tokens = Some(read.saturating_add(totals.cache_read_tokens.unwrap_or(0)));
+        }
         if let Some(cost) = spend.cost {
             *totals.cost_usd.get_or_insert(0.0) += cost;
         }
@@ -69,7 +72,8 @@ impl Sums {
 
     fn figures(&self) -> Figures {
         let Totals { input_tokens, cache_read_tokens, .. } = self.totals;
-        let cache_share = (input_tokens > 0).then(|| cache_read_tokens as f64 / input_tokens as f64);
+        let cache_share =
+            cache_read_tokens.filter(|_| input_tokens > 0).map(|read| read as f64 / input_tokens as f64);
         let finish_reasons = self.finish_reasons.commonest_first();
         Figures { totals: Totals { cache_share, ..self.totals }, finish_reasons }
     }

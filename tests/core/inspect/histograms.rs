@@ -98,3 +98,21 @@ fn an_exponential_histogram_may_rescale() {
     assert_eq!(json!([found["restarts"], found["total"]["count"]]), json!([0, 6]));
     assert_close(&found["last_window"]["p50"], 4.0 * 2f64.sqrt());
 }
+
+#[test]
+fn two_workers_of_one_service_are_two_series() {
+    let report = |(second, (pid, count)): (u64, (u8, u64))| {
+        let mut point = point(&[1.0], &[count, 0]);
+        point["timeUnixNano"] = json!(second * 1_000_000_000);
+        let metric =
+            json!({"name": "wait", "histogram": {"aggregationTemporality": 2, "dataPoints": [point]}});
+        let resource = json!({"attributes": [{"key": "process.pid", "value": {"intValue": pid}}]});
+        let group = json!({"resource": resource, "scopeMetrics": [{"metrics": [metric]}]});
+        let payload = json!({"resourceMetrics": [group]}).to_string().into();
+        Request { signal: Signal::Metrics, encoding: Encoding::Json, payload }
+    };
+    let findings = inspect(&(1..).zip([(7, 50), (8, 3), (7, 51), (8, 5)]).map(report).collect::<Vec<_>>());
+    let totals: Vec<_> =
+        list(&findings["histograms"]).iter().map(|series| &series["total"]["count"]).collect();
+    assert_eq!(totals, [51, 5]);
+}

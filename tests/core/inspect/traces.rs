@@ -112,6 +112,7 @@ fn vllms_calls_are_counted_once_even_if_the_file_is_given_twice() {
             (&usage["unpriced_calls"], &usage["by_model"][0]["cost_usd"]),
             (&json!(384), &Value::Null)
         );
+        assert_eq!(usage["cache_share"], Value::Null, "vLLM's spans do not say");
         assert_eq!(findings["input"]["traces"], 404);
         assert_eq!(findings["first_token"]["slow"]["count"], 119);
         assert_eq!(findings["soundness"]["duplicate_spans"], duplicates);

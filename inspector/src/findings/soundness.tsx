@@ -1,0 +1,48 @@
+import * as format from "../format.ts";
+import { Notices } from "../parts/notice.tsx";
+import { Empty, Section } from "../parts/section.tsx";
+import { Table } from "../parts/table.tsx";
+import type { Soundness, Warning } from "../shapes.ts";
+
+const LISTS = [
+  { key: "dialects", title: "Dialects found", unit: "Spans", none: "No span is in a GenAI dialect." },
+  { key: "keys_changed", title: "Keys changed", unit: "Times", none: "No key needed converting." },
+  {
+    key: "content",
+    title: "Content found",
+    unit: "Times",
+    none: "No known key holds a prompt or an answer.",
+  },
+  { key: "unnamed_services", title: "Unnamed services", unit: "Spans", none: "Every service has a name." },
+  { key: "missing_parents", title: "Parent missing", unit: "Spans", none: "Every span's parent is here." },
+] as const;
+
+export function SoundnessSection({ soundness, warnings }: { soundness: Soundness; warnings: Warning[] }) {
+  return (
+    <Section id="soundness" title="Is the telemetry sound?">
+      <Notices warnings={warnings} />
+      <div class="flow">
+        {LISTS.map(({ key, title, unit, none }) => (
+          <div key={key}>
+            {soundness[key].length === 0 ? (
+              <>
+                <h3>{title}</h3>
+                <Empty>{none}</Empty>
+              </>
+            ) : (
+              <Table
+                label={title}
+                rows={soundness[key]}
+                first={5}
+                columns={[
+                  { title, kind: "text", cell: (row) => <code>{row.name}</code> },
+                  { title: unit, cell: (row) => format.count(row.count) },
+                ]}
+              />
+            )}
+          </div>
+        ))}
+      </div>
+    </Section>
+  );
+}

@@ -15,3 +15,4 @@ mod samples;
 mod editing;
 mod metrics;
 mod ottl;
+mod sampling;

@@ -29,6 +29,7 @@ fn random_config(random: &mut Rng) -> String {
     let before = pick(&["", "probabilistic_sampler: {sampling_percentage: 70},"]);
     let after = pick(&[
         "",
+        "filter: {traces: {span: ['attributes[\"n\"] == 3']}}",
         "transform: {error_mode: propagate, trace_statements: ['set(span.attributes[\"x\"], 1 / (span.attributes[\"n\"] - 5))']}",
         "tail_sampling/again: {decision_wait: 2s, policies: [{name: slow, type: latency, latency: {threshold_ms: 500}}]}",
     ]);

@@ -25,11 +25,11 @@ pub(crate) use batch::with_groups;
 pub use batch::{Batch, Encoded, Groups, Item, Resource, ResourceGroup, Scope, ScopeGroup};
 pub use field::{Flags, Limits, Message};
 pub use ids::{SpanId, TraceId};
-pub use logs::{Body, LogRecord};
+pub use logs::LogRecord;
 pub use metrics::*;
 pub use reshape::Aggregation;
 pub use time::Timestamp;
-pub use traces::{Call, Event, Link, Notes, Span, SpanKind, Status, StatusCode};
+pub use traces::{Call, Event, Notes, Span, SpanKind, StatusCode};
 pub use value::{Array, Map, Text, Value, text};
 pub use wire::Malformed;
 

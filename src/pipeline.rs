@@ -235,8 +235,8 @@ impl Pipeline {
 
     fn standing_warnings(&self) -> Vec<Warning> {
         let mut warnings = self.plan.standing.clone();
-        let (shared, now, at_end) = (&self.shared, self.clock.now(), self.drained);
-        let mut diagnosis = Diagnosis { warnings: &mut warnings, shared, now, at_end };
+        let (now, at_end) = (self.clock.now(), self.drained);
+        let mut diagnosis = Diagnosis { warnings: &mut warnings, now, at_end };
         for stage in &self.plan.stages {
             stage.diagnose(&mut diagnosis);
         }

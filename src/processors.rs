@@ -51,9 +51,11 @@ pub struct Kind {
     pub signals: &'static [Signal],
     /// Whether the items that it removes are booked as sampled out, and not as filtered.
     pub samples: bool,
-    /// The node is null if the config gives no settings.
-    pub build: fn(&Node, &mut Setup<'_>) -> Result<Box<dyn Processor>, ConfigError>,
+    pub build: Build,
 }
+
+/// The node is null if the config gives no settings.
+type Build = fn(&Node, &mut Setup<'_>) -> Result<Box<dyn Processor>, ConfigError>;
 
 /// One step of a pipeline. One instance serves all the signals whose pipelines list it.
 ///
@@ -100,7 +102,6 @@ pub struct Context<'a, 'p> {
 
 pub struct Diagnosis<'p> {
     pub warnings: &'p mut Vec<Warning>,
-    pub shared: &'p Shared,
     pub now: Timestamp,
     /// The input has ended, so there is no more evidence to wait for.
     pub at_end: bool,
@@ -121,7 +122,6 @@ impl Shared {
 
 pub struct Decision {
     pub trace_id: TraceId,
-    pub kept: bool,
     /// The names of the policies that matched, shadow and `drop` policies too.
     pub matched: Vec<String>,
 }

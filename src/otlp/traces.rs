@@ -75,11 +75,8 @@ impl<'a> Item<'a> for Span<'a> {
 pub struct SpanKind(pub i32);
 
 impl SpanKind {
-    pub const INTERNAL: Self = Self(1);
     pub const SERVER: Self = Self(2);
     pub const CLIENT: Self = Self(3);
-    pub const PRODUCER: Self = Self(4);
-    pub const CONSUMER: Self = Self(5);
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -50,10 +50,6 @@ impl<'a> Value<'a> {
         str::from_utf8(self.as_text()?).ok()
     }
 
-    pub fn as_int(self) -> Option<i64> {
-        if let Self::Int(int) = self { Some(int) } else { None }
-    }
-
     /// An int or a double.
     pub fn as_number(self) -> Option<f64> {
         match self {

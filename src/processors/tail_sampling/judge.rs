@@ -188,7 +188,6 @@ impl Judge {
         if let Some(decisions) = &mut shared.decisions {
             decisions.push(Decision {
                 trace_id: id,
-                kept,
                 matched: matches().map(|top| top.policy.name.clone()).collect(),
             });
         }

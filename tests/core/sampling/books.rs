@@ -74,7 +74,7 @@ fn random_run(seed: u64, hash_seed: u64) -> Run {
     let (mut sent, mut clock) = (0, NOON);
     for _ in 0..40 {
         clock = clock + random.u64(..4 * SECOND) - if random.u8(..20) == 0 { 600 * SECOND } else { 0 };
-        sent += random_call(&mut run, &mut random, (seed % 4 > 0).then_some(clock), sent);
+        sent += random_call(&mut run, &mut random, (!seed.is_multiple_of(4)).then_some(clock), sent);
         let report = run.report();
         let gone = ["emitted_total", "sampled_out_total", "filtered_total", "failed_total", "held"];
         let gone: f64 = gone.iter().map(|name| report.total(&format!("spans_{name}"))).sum();

@@ -7,7 +7,7 @@ use spansieve::{Options, Signal};
 
 use super::*;
 use crate::build::{SECOND, attributes, traces_from};
-use crate::run::{config_error, example, object, recording, vllm_traces};
+use crate::run::{config_error, example, object, vllm_traces};
 
 fn on_recording(policies: &[&str]) -> Run {
     run(&sampler("", policies), &vllm_traces())

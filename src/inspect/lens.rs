@@ -54,12 +54,7 @@ impl Lens {
         for stage in self.stages.iter().filter(|stage| is(stage, READER) || is(stage, PRICER)) {
             stage.count(&mut report.counters);
             let warnings = &mut report.warnings;
-            stage.diagnose(&mut Diagnosis {
-                warnings,
-                shared: &self.shared,
-                now: Timestamp(0),
-                at_end: true,
-            });
+            stage.diagnose(&mut Diagnosis { warnings, now: Timestamp(0), at_end: true });
         }
         report
     }

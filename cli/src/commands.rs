@@ -1,6 +1,7 @@
 //! One module for each command, with its `Args` and its `run`.
 
 mod check;
+mod inspect;
 pub mod process;
 mod traceparent;
 
@@ -16,6 +17,7 @@ use crate::{Native, exit};
 enum Command {
     Process(process::Args),
     Check(check::Args),
+    Inspect(inspect::Args),
     Traceparent(traceparent::Args),
 }
 
@@ -23,6 +25,7 @@ pub fn main() -> ExitCode {
     exit(match Command::parse() {
         Command::Process(args) => process::run(&args, &mut Native),
         Command::Check(args) => check::run(args),
+        Command::Inspect(args) => inspect::run(args),
         Command::Traceparent(args) => traceparent::run(args),
     })
 }

@@ -2,6 +2,7 @@
 
 mod check;
 mod config;
+mod inspect;
 mod output;
 mod process;
 mod sandbox;

@@ -1,0 +1,245 @@
+//! The findings as tables, one part for each question.
+
+use std::io::{Result, Write};
+
+use serde_json::Value;
+
+use super::figures::{amount, count, dollars, list, seconds, share, tallies, text, time};
+use crate::table::Align::{self, Left, Right};
+use crate::table::Table;
+use crate::terminal::{FAINT, STRONG, WARNING, plain};
+
+/// `--json` has them all.
+const MOST_ROWS: usize = 12;
+const MOST_STEPS: usize = 60;
+const MOST_HISTOGRAMS: usize = 40;
+const MOST_STARTUPS: usize = 3;
+
+const BAR_CELLS: f64 = 24.0;
+
+/// A title, the field of each row that stands under it, and how that is written.
+type Column<'a> = (&'a str, Align, &'a str, fn(&Value) -> String);
+
+const CAUSES: [Column<'_>; 5] = [
+    ("slow", Right, "slow", count),
+    ("queue", Right, "queue", count),
+    ("prefill", Right, "prefill", count),
+    ("other", Right, "other", count),
+    ("unknown", Right, "unknown", count),
+];
+
+pub fn write(out: &mut dyn Write, findings: &Value) -> Result<()> {
+    let input =
+        ["spans", "traces", "data_points", "log_records"].map(|field| (field, &findings["input"][field]));
+    let present = input.iter().filter(|(_, figure)| **figure != 0);
+    let present: Vec<_> =
+        present.map(|(field, n)| format!("{} {}", field.replace('_', " "), count(n))).collect();
+    writeln!(
+        out,
+        "{FAINT}Read: {}{FAINT:#}\n",
+        if present.is_empty() { "nothing".into() } else { present.join(", ") }
+    )?;
+    for headline in list(&findings["headlines"]) {
+        let (style, mark) = if headline["needs_attention"] == true { (WARNING, '!') } else { (STRONG, '-') };
+        let [title, detail] = ["title", "detail"].map(|field| plain(text(&headline[field])));
+        writeln!(out, "{style}{mark} {title}{style:#}\n  {detail}")?;
+    }
+    writeln!(out)?;
+    first_token(out, &findings["first_token"])?;
+    list(&findings["startup"]).iter().take(MOST_STARTUPS).try_for_each(|found| startup(out, found))?;
+    histograms(out, list(&findings["histograms"]))?;
+    usage(out, findings)?;
+    soundness(out, &findings["soundness"])
+}
+
+fn heading(out: &mut dyn Write, question: &str) -> Result<()> {
+    writeln!(out, "{STRONG}{question}{STRONG:#}")
+}
+
+fn table_of(columns: &[Column<'_>]) -> Table {
+    Table::new(&columns.iter().map(|&(title, align, ..)| (title, align)).collect::<Vec<_>>())
+}
+
+fn cells<'a>(columns: &'a [Column<'_>], row: &'a Value) -> impl Iterator<Item = String> {
+    columns.iter().map(|(.., field, write)| write(&row[field]))
+}
+
+/// Nothing, if there are no rows.
+fn table(out: &mut dyn Write, columns: &[Column<'_>], rows: &[Value], most: usize) -> Result<()> {
+    let mut table = table_of(columns);
+    rows.iter().take(most).for_each(|row| table.row(cells(columns, row)));
+    finish(out, &table, rows.len(), most)
+}
+
+fn finish(out: &mut dyn Write, table: &Table, rows: usize, most: usize) -> Result<()> {
+    match rows {
+        0 => Ok(()),
+        _ if rows > most => {
+            writeln!(out, "{table}  {FAINT}and {} more, which --json lists{FAINT:#}\n", rows - most)
+        }
+        _ => writeln!(out, "{table}"),
+    }
+}
+
+/// `row`, with one more field.
+fn with(row: &Value, field: &str, text: String) -> Value {
+    let mut row = row.clone();
+    row[field] = text.into();
+    row
+}
+
+fn first_token(out: &mut dyn Write, waits: &Value) -> Result<()> {
+    if waits["all"]["count"] == 0 {
+        return Ok(());
+    }
+    heading(out, "Why was the first token slow?")?;
+    let limit = |field: &str| waits[field].as_f64().unwrap_or_default();
+    let groups = [
+        with(&waits["slow"], "name", format!("slow, over {} s", limit("slow_over"))),
+        with(&waits["fast"], "name", format!("fast, under {} s", limit("fast_under"))),
+        with(&waits["all"], "name", "all".to_owned()),
+    ];
+    let columns: [Column<'_>; _] = [
+        ("", Left, "name", text),
+        ("requests", Right, "count", count),
+        ("mean", Right, "mean", seconds),
+        ("queue", Right, "mean_queue", seconds),
+        ("prefill", Right, "mean_prefill", seconds),
+        ("other", Right, "mean_other", seconds),
+        ("queue > prefill", Right, "queue_over_prefill", count),
+    ];
+    table(out, &columns, &groups, MOST_ROWS)?;
+
+    for cause in list(&waits["causes"]) {
+        writeln!(
+            out,
+            "  Longest part {STRONG}{}: {}{STRONG:#}",
+            text(&cause["cause"]),
+            count(&cause["count"])
+        )?;
+        writeln!(out, "    {}\n", text(&cause["advice"]).replace(". ", ".\n    "))?;
+    }
+
+    let slow = |period: &Value| period["slow"].as_f64().unwrap_or_default();
+    let periods = list(&waits["over_time"]).iter().filter(|period| slow(period) > 0.0);
+    let peak = periods.clone().map(slow).fold(0.0, f64::max);
+    let bar = |period| "█".repeat((slow(period) / peak * BAR_CELLS).ceil() as usize);
+    let periods: Vec<_> = periods.map(|period| with(period, "bar", bar(period))).collect();
+    let requests: Column<'_> = ("requests", Right, "requests", count);
+    let columns = [&[("from", Left, "start", time as _), requests][..], &CAUSES, &[("", Left, "bar", text)]];
+    table(out, &columns.concat(), &periods, periods.len())?;
+    let columns =
+        [&[("server", Left, "name", text as _), requests, ("mean", Right, "mean", seconds)][..], &CAUSES];
+    table(out, &columns.concat(), list(&waits["by_server"]), MOST_ROWS)
+}
+
+fn startup(out: &mut dyn Write, startup: &Value) -> Result<()> {
+    heading(out, "Where did start-up go?")?;
+    let (service, start) = (plain(text(&startup["service"])), time(&startup["start"]));
+    writeln!(
+        out,
+        "  {service} took {} from {start}. Steps nest: compare self times.",
+        seconds(&startup["seconds"])
+    )?;
+    let indent = |step: &Value| "  ".repeat(step["depth"].as_u64().unwrap_or_default().min(20) as usize);
+    let steps =
+        list(&startup["steps"]).iter().map(|step| with(step, "name", indent(step) + &text(&step["name"])));
+    let columns: [Column<'_>; _] = [
+        ("step", Left, "name", text),
+        ("starts at", Right, "offset", seconds),
+        ("duration", Right, "seconds", seconds),
+        ("self time", Right, "self_seconds", seconds),
+    ];
+    table(out, &columns, &steps.collect::<Vec<_>>(), MOST_STEPS)
+}
+
+fn histograms(out: &mut dyn Write, histograms: &[Value]) -> Result<()> {
+    if histograms.is_empty() {
+        return Ok(());
+    }
+    heading(out, "What is happening now?")?;
+    let figures = |first| -> [Column<'_>; _] {
+        let amounts = |field| (field, Right, field, amount as _);
+        [(first, Right, "count", count), amounts("mean"), amounts("p50"), amounts("p90"), amounts("p99")]
+    };
+    let (total, window) = (figures("since start"), figures("latest window"));
+    let mut table = table_of(&[&[("", Left, "name", text as _)][..], &total, &window].concat());
+    let shown = &histograms[..histograms.len().min(MOST_HISTOGRAMS)];
+    for histogram in shown {
+        let figures = cells(&total, &histogram["total"]).chain(cells(&window, &histogram["last_window"]));
+        table.row([series_name(histogram, histograms)].into_iter().chain(figures));
+    }
+    finish(out, &table, histograms.len(), MOST_HISTOGRAMS)
+}
+
+/// With only those labels that tell it from other series of its name.
+fn series_name(histogram: &Value, all: &[Value]) -> String {
+    let peers: Vec<_> = all.iter().filter(|other| other["name"] == histogram["name"]).collect();
+    let mut parts = vec![text(&histogram["name"])];
+    for field in ["service", "instance"] {
+        parts.extend(
+            peers.iter().any(|peer| peer[field] != histogram[field]).then(|| text(&histogram[field])),
+        );
+    }
+    for (key, value) in histogram["attributes"].as_object().into_iter().flatten() {
+        parts.extend(peers.iter().any(|peer| peer["attributes"][key] != *value).then(|| text(value)));
+    }
+    parts.extend((histogram["restarts"] != 0).then(|| "(restarted)".to_owned()));
+    parts.join(" ")
+}
+
+fn usage(out: &mut dyn Write, findings: &Value) -> Result<()> {
+    let (usage, loops) = (&findings["usage"], list(&findings["tool_loops"]));
+    if usage["calls"] == 0 && loops.is_empty() {
+        return Ok(());
+    }
+    heading(out, "What does it cost?")?;
+    for group in ["model", "service", "agent"] {
+        let columns: [Column<'_>; _] = [
+            (group, Left, "name", text),
+            ("calls", Right, "calls", count),
+            ("errors", Right, "errors", count),
+            ("input", Right, "input_tokens", count),
+            ("cached", Right, "cache_share", share),
+            ("output", Right, "output_tokens", count),
+            ("cost", Right, "cost_usd", dollars),
+            ("finish reasons", Left, "finish_reasons", tallies),
+        ];
+        table(out, &columns, list(&usage[format!("by_{group}")]), MOST_ROWS)?;
+    }
+    let columns: [Column<'_>; _] = [
+        ("dearest traces", Left, "trace_id", text),
+        ("calls", Right, "calls", count),
+        ("tokens", Right, "tokens", count),
+        ("cost", Right, "cost_usd", dollars),
+        ("", Left, "name", text),
+    ];
+    table(out, &columns, list(&usage["dearest_traces"]), MOST_ROWS)?;
+    let columns: [Column<'_>; _] = [
+        ("tool loops", Left, "trace_id", text),
+        ("repeats", Right, "repeats", count),
+        ("tool", Left, "tool", text),
+    ];
+    table(out, &columns, loops, MOST_ROWS)
+}
+
+fn soundness(out: &mut dyn Write, soundness: &Value) -> Result<()> {
+    let lists = [
+        ("dialects", "dialects found"),
+        ("keys_changed", "keys changed"),
+        ("content", "content found"),
+        ("unnamed_services", "unnamed services"),
+        ("missing_parents", "spans whose parent is missing, by service"),
+    ];
+    if lists.iter().any(|(field, _)| !list(&soundness[field]).is_empty()) {
+        heading(out, "Is the telemetry sound?")?;
+    }
+    lists.into_iter().try_for_each(|(field, title)| {
+        table(
+            out,
+            &[("count", Right, "count", count), (title, Left, "name", text)],
+            list(&soundness[field]),
+            MOST_ROWS,
+        )
+    })
+}

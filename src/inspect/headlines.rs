@@ -68,7 +68,7 @@ fn now(answers: &Answers) -> Option<Headline> {
     let histogram = answers.histograms.first().filter(|histogram| histogram.is_first_token)?;
     let overall = histogram.total.p90?;
     let latest = histogram.last_window.and_then(|window| Some((window.values.p90?, window.values.count)));
-    let (title, detail) = match latest {
+    let (title, mut detail) = match latest {
         Some((p90, count)) => (
             format!("First-token p90 is {p90:.2} s in the latest window"),
             format!("That window has {}. Since start, p90 is {overall:.2} s.", counted(count, "request")),
@@ -78,6 +78,9 @@ fn now(answers: &Answers) -> Option<Headline> {
             "There is no later window with requests in it to compare.".to_owned(),
         ),
     };
+    if let series @ 2.. = answers.histograms.iter().filter(|histogram| histogram.is_first_token).count() {
+        detail += &format!(" This is the busiest of {series} series.");
+    }
     let needs_attention = latest.is_some_and(|(p90, _)| p90 > overall * WORSE);
     Some(Headline { topic: "histograms", needs_attention, title, detail })
 }

@@ -150,9 +150,11 @@ impl Histograms {
                 windows,
             });
         let mut all: Vec<_> = all.collect();
+        let busiest = all.iter().filter(|row| row.is_first_token).max_by_key(|row| row.total.count);
+        let leader = busiest.map(|row| row.identity.name.clone());
         all.sort_by_key(|row| {
-            let is_http = row.identity.name.starts_with("http");
-            (Reverse(row.is_first_token.then_some(row.total.count)), is_http, !row.in_seconds)
+            let lead = (leader.as_ref() == Some(&row.identity.name)).then_some(row.total.count);
+            (Reverse(lead), !row.is_first_token, row.identity.name.starts_with("http"), !row.in_seconds)
         });
         all
     }

@@ -63,7 +63,7 @@ pub fn run(args: Args) -> Result<Status> {
     // The config's own report repeats what `genai` and `genai_cost` have to say, if it has them.
     let repeated = findings.config.as_ref().map_or(&[][..], |report| &report.warnings);
     for warning in findings.warnings.iter().filter(|warning| !repeated.contains(warning)) {
-        writeln!(out, "{}\n", warning_text(warning))?;
+        writeln!(out, "{}", warning_text(warning))?;
     }
     if let Some(report) = &findings.config {
         write!(out, "{STRONG}What would {} keep?{STRONG:#}\n{}", config.name, summary::render(report))?;

@@ -24,7 +24,8 @@ pub fn amount(value: &Value) -> String {
     figure(value, |amount| match amount.abs() {
         1000.0.. => format!("{amount:.0}"),
         0.1.. | 0.0 => format!("{amount:.2}"),
-        _ => format!("{amount:.4}"),
+        0.001.. => format!("{amount:.3}"),
+        _ => format!("{amount:.0e}"),
     })
 }
 
@@ -41,7 +42,11 @@ pub fn share(value: &Value) -> String {
 }
 
 pub fn dollars(value: &Value) -> String {
-    figure(value, |cost| if cost < 1.0 { format!("${cost:.6}") } else { format!("${cost:.2}") })
+    figure(value, |cost| match cost {
+        1.0.. | 0.0 => format!("${cost:.2}"),
+        0.000_001.. => format!("${cost:.6}"),
+        _ => "<$0.000001".to_owned(),
+    })
 }
 
 /// Seconds since the epoch.

@@ -162,30 +162,40 @@ fn histograms(out: &mut dyn Write, histograms: &[Value]) -> Result<()> {
         let amounts = |field| (field, Right, field, amount as _);
         [(first, Right, "count", count), amounts("mean"), amounts("p50"), amounts("p90"), amounts("p99")]
     };
-    let (total, window) = (figures("since start"), figures("latest window"));
+    let (total, window) = (figures("total"), figures("latest"));
+    writeln!(out, "  Count, mean and quantiles since start, and then in the latest window.")?;
+    if histograms.iter().any(|histogram| histogram["restarts"] != 0) {
+        writeln!(out, "  The totals reach across a restart.")?;
+    }
     let mut table = table_of(&[&[("", Left, "name", text as _)][..], &total, &window].concat());
     let shown = &histograms[..histograms.len().min(MOST_HISTOGRAMS)];
-    for histogram in shown {
-        let figures = cells(&total, &histogram["total"]).chain(cells(&window, &histogram["last_window"]));
-        table.row([series_name(histogram, histograms)].into_iter().chain(figures));
+    for peers in shown.chunk_by(|a, b| a["name"] == b["name"]) {
+        for (index, series) in peers.iter().enumerate() {
+            let mut title = text(&series["name"]);
+            if peers.len() > 1 {
+                if index == 0 {
+                    table.row([title]);
+                }
+                title = format!("  {}", distinction(series, peers));
+            }
+            let figures = cells(&total, &series["total"]).chain(cells(&window, &series["last_window"]));
+            table.row([title].into_iter().chain(figures));
+        }
     }
     finish(out, &table, histograms.len(), MOST_HISTOGRAMS)
 }
 
-/// With only those labels that tell it from other series of its name.
-fn series_name(histogram: &Value, all: &[Value]) -> String {
-    let peers: Vec<_> = all.iter().filter(|other| other["name"] == histogram["name"]).collect();
-    let mut parts = vec![text(&histogram["name"])];
-    for field in ["service", "instance"] {
-        parts.extend(
-            peers.iter().any(|peer| peer[field] != histogram[field]).then(|| text(&histogram[field])),
-        );
-    }
-    for (key, value) in histogram["attributes"].as_object().into_iter().flatten() {
-        parts.extend(peers.iter().any(|peer| peer["attributes"][key] != *value).then(|| text(value)));
-    }
-    parts.extend((histogram["restarts"] != 0).then(|| "(restarted)".to_owned()));
-    parts.join(" ")
+/// Those labels that tell a series from the others of its name, each value once.
+fn distinction(series: &Value, peers: &[Value]) -> String {
+    let sender = ["service", "instance"]
+        .into_iter()
+        .filter(|field| peers.iter().any(|peer| peer[field] != series[field]));
+    let labels = series["attributes"].as_object().into_iter().flatten();
+    let labels = labels.filter(|(key, value)| peers.iter().any(|peer| peer["attributes"][key] != **value));
+    let mut values: Vec<_> =
+        sender.map(|field| &series[field]).chain(labels.map(|(_, value)| value)).map(text).collect();
+    values.dedup();
+    values.join(" ")
 }
 
 fn usage(out: &mut dyn Write, findings: &Value) -> Result<()> {

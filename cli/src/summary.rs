@@ -93,8 +93,10 @@ fn changes(processors: &[Rows<'_>]) -> Option<String> {
 
 fn describe(row: &Counter) -> String {
     let what = words(row.name.trim_start_matches("genai_").trim_end_matches("_total"));
-    if let Some((from, to)) = row.label("from").zip(row.label("to")) {
-        return format!("{what}: {from} → {to}");
+    match row.label("from").zip(row.label("to")) {
+        Some((from, to)) if from == to => return format!("{what}: the value of {from}"),
+        Some((from, to)) => return format!("{what}: {from} → {to}"),
+        None => {}
     }
     let labels = row.labels.iter().filter(|(key, _)| key != "processor");
     let details = labels.map(|(_, value)| value.as_str()).collect::<Vec<_>>().join(", ");
@@ -159,5 +161,5 @@ fn bar(part: f64, whole: f64) -> String {
 }
 
 fn words(name: &str) -> String {
-    name.replace('_', " ")
+    name.replace("_usd", " in USD").replace('_', " ")
 }

@@ -51,6 +51,8 @@ pub enum Case {
     TenTimes,
     /// Module sizes, start-up time, and what loading the price table costs
     Startup,
+    /// The inspector in Chromium: loading 100 MB, and showing an edit
+    Inspector,
 }
 
 pub struct Bench {
@@ -78,7 +80,7 @@ impl Case {
     }
 
     pub fn needs_host(self) -> bool {
-        matches!(self, Self::InCollector | Self::RenameInCollector | Self::Envoy)
+        matches!(self, Self::InCollector | Self::RenameInCollector | Self::Envoy | Self::Inspector)
     }
 
     pub fn run(self, bench: &Bench) -> Result<Value> {
@@ -100,6 +102,9 @@ impl Case {
             Self::Million => bench.million(),
             Self::TenTimes => bench.ten_times(),
             Self::Startup => bench.startup(),
+            Self::Inspector => {
+                Ok(serde_json::from_slice(&output_of(Command::new("node").arg("inspector/bench.js"))?)?)
+            }
         }
     }
 }

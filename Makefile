@@ -59,5 +59,5 @@ dist/spansieve-envoy.wasm: always
 	$(call publish,$(WASM_DIR)/spansieve_envoy.wasm)
 
 include collector/collector.mk
--include inspector/inspector.mk
+include inspector/inspector.mk
 include fuzz/fuzz.mk

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
 )
 
 // ErrTrapped marks the error of a call that killed its instance, with all that it held.
@@ -36,7 +37,8 @@ type Instance struct {
 
 // Create starts an instance on config. A bad config gives a *ConfigError.
 func (m *Module) Create(config string, options Options) (*Instance, error) {
-	module, err := m.runtime.InstantiateModule(context.Background(), m.compiled, wazero.NewModuleConfig().WithName(""))
+	ctx := experimental.WithMemoryAllocator(context.Background(), doublingAllocator)
+	module, err := m.runtime.InstantiateModule(ctx, m.compiled, wazero.NewModuleConfig().WithName(""))
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ processors:
       - name: slow-first-token
         type: numeric_attribute
         numeric_attribute: {key: gen_ai.latency.time_to_first_token, min_value: 1}
+      # If no agent sends its spans here, remove this one, or it is reported for keeping nothing.
       - name: tool-loops
         type: tool_loop
       - name: baseline

@@ -9,6 +9,7 @@ groups:
           sum by (component, processor, policy) (increase(otelcol_spansieve_policy_matched_total[1h])) == 0
           and
           sum by (component, processor, policy) (increase(otelcol_spansieve_policy_evaluated_total[1h])) >= 100
+          unless on (component, processor, policy) otelcol_spansieve_policy_drops > 0
         for: 5m
         labels: {severity: warning}
         annotations:

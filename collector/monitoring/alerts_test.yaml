@@ -3,7 +3,7 @@ rule_files:
   - alerts.yaml
 
 tests:
-  - name: a policy that keeps nothing, beside one that keeps some and one with little traffic
+  - name: a policy that keeps nothing, beside one that keeps some, one with little traffic and a drop policy
     input_series:
       - {series: 'otelcol_spansieve_policy_evaluated_total{component="spansieve",processor="tail_sampling",policy="slow-start"}', values: 0+60x30}
       - {series: 'otelcol_spansieve_policy_matched_total{component="spansieve",processor="tail_sampling",policy="slow-start"}', values: 0x20 1x9}
@@ -11,6 +11,9 @@ tests:
       - {series: 'otelcol_spansieve_policy_matched_total{component="spansieve",processor="tail_sampling",policy="baseline"}', values: 0+1x30}
       - {series: 'otelcol_spansieve_policy_evaluated_total{component="spansieve/quiet",processor="tail_sampling",policy="rare"}', values: 0+1x30}
       - {series: 'otelcol_spansieve_policy_matched_total{component="spansieve/quiet",processor="tail_sampling",policy="rare"}', values: 0x30}
+      - {series: 'otelcol_spansieve_policy_evaluated_total{component="spansieve",processor="tail_sampling",policy="health"}', values: 0+60x30}
+      - {series: 'otelcol_spansieve_policy_matched_total{component="spansieve",processor="tail_sampling",policy="health"}', values: 0x30}
+      - {series: 'otelcol_spansieve_policy_drops{component="spansieve",processor="tail_sampling",policy="health"}', values: 1x30}
     alert_rule_test:
       - alertname: SpansievePolicyKeepsNothing
         eval_time: 15m

@@ -82,7 +82,7 @@ func (o *outcome) load(collector *rig.Host, backend *rig.Backend, duration time.
 		o.Delivered += rig.CountSpans(backend.Take()...)
 		if elapsed := time.Since(start); elapsed > time.Duration(len(o.Memory)+1)*readInterval {
 			samples, err := rig.Scrape(collector.Telemetry, "/metrics")
-			resident, residentErr := samples.Sum("otelcol_process_memory_rss_bytes")
+			resident, residentErr := samples.Sum("otelcol_process_memory_rss")
 			wasm, wasmErr := samples.Sum("otelcol_spansieve_memory_bytes")
 			if err := errors.Join(err, residentErr, wasmErr); err != nil {
 				return err

@@ -40,7 +40,15 @@ pub fn is_stricter(error: &BatchError) -> bool {
     error.code == "too_large" || ["this id has", "hex digits"].iter().any(|text| error.message.contains(text))
 }
 
-pub fn essence(mut request: Value) -> Value {
+/// Whether the oracle has kept all that was sent. It passes over spellings that we read.
+pub fn has_understood(oracle: &impl Oracle, mut sent: Value) -> bool {
+    let mut kept = serde_json::to_value(oracle).unwrap();
+    drop_defaults(&mut kept);
+    drop_defaults(&mut sent);
+    kept == sent
+}
+
+fn essence(mut request: Value) -> Value {
     drop_empty_groups(&mut request, 0);
     drop_defaults(&mut request);
     request

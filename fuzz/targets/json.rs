@@ -6,7 +6,7 @@ use opentelemetry_proto::tonic::logs::v1::LogsData;
 use opentelemetry_proto::tonic::metrics::v1::MetricsData;
 use opentelemetry_proto::tonic::trace::v1::TracesData;
 use spansieve::Encoding::{Json, Protobuf};
-use spansieve_fuzz::oracle::{Oracle, essence, pass};
+use spansieve_fuzz::oracle::{Oracle, has_understood, pass};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     check::<TracesData>(bytes);
@@ -22,9 +22,8 @@ fn check<O: Oracle>(bytes: &[u8]) {
     let protobuf = pass::<O>(bytes, Json, Protobuf).unwrap();
     let ours = O::decode(protobuf.as_slice()).expect("the oracle reads it");
 
-    // The oracle passes over spellings that we read, so it judges only what it has understood in full.
     if let (Ok(expected), Ok(sent)) = (serde_json::from_str::<O>(text), serde_json::from_str(text))
-        && expected.meaning() == essence(sent)
+        && has_understood(&expected, sent)
     {
         assert_eq!(ours.meaning(), expected.meaning());
     }

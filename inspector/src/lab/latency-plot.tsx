@@ -54,7 +54,7 @@ export function LatencyPlot({ points, traces, policy }: Props) {
         grid: true,
         ticks: TICKS.filter((tick) => tick >= low && tick <= high),
         domain: [low, high],
-        tickFormat: "~g",
+        tickFormat: (tick) => Number(tick.toPrecision(1)).toString(),
       },
       marks: [
         dots((trace) => trace.kept_spans === 0, {

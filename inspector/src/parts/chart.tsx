@@ -22,7 +22,7 @@ export function Chart<Datum>({ label, options, onPick }: Props<Datum>) {
 
   useLayoutEffect(() => {
     if (width === 0) return;
-    const plot = Plot.plot({ width, marginBottom: 40, marginTop: 28, ariaLabel: label, ...options });
+    const plot = Plot.plot({ width, marginBottom: 40, marginTop: 32, ariaLabel: label, ...options });
     plot.setAttribute("role", "img");
     plot.addEventListener("click", () => plot.value && onPick?.(plot.value));
     place.current?.replaceChildren(plot);

@@ -35,9 +35,13 @@ fn a_failed_run_leaves_the_earlier_result() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn an_interrupted_run_leaves_nothing() {
     let sandbox = Sandbox::new();
-    let mut child = sandbox.command("process -o out.jsonl").stdin(Stdio::piped()).spawn().unwrap();
+    // The tests may themselves run with signals ignored, as under nohup, which a child would inherit.
+    let mut command = Command::new("env");
+    command.args(["--default-signal", env!("CARGO_BIN_EXE_spansieve"), "process", "-o", "out.jsonl"]);
+    let mut child = command.current_dir(sandbox.path("")).stdin(Stdio::piped()).spawn().unwrap();
     // This is more than a pipe holds, so when it has been written the program is well under way.
     let mut stdin = child.stdin.take().unwrap();
     stdin.write_all(sandbox.read("traces.jsonl").as_bytes()).unwrap();

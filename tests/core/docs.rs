@@ -14,18 +14,14 @@ fn pages() -> Vec<PathBuf> {
         .collect()
 }
 
-/// The YAML blocks of a page that start with `processors:`, comments aside. Those headed
-/// "# In the Collector's config" are the host's.
+/// The YAML blocks of a page that start with `processors:`, comments aside. Those headed "# In the …"
+/// belong in another program's file.
 fn configs(page: &Path) -> Vec<String> {
     let text = std::fs::read_to_string(page).unwrap();
     let blocks = text.split("```yaml\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
     let is_config =
         |block: &&str| block.lines().find(|line| !line.starts_with('#')).unwrap().starts_with("processors:");
-    blocks
-        .filter(is_config)
-        .filter(|block| !block.starts_with("# In the Collector's config"))
-        .map(str::to_owned)
-        .collect()
+    blocks.filter(is_config).filter(|block| !block.starts_with("# In the ")).map(str::to_owned).collect()
 }
 
 #[test]

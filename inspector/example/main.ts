@@ -45,7 +45,7 @@ function run(config: string, requests: string[]) {
 
 const find = <Tag extends keyof HTMLElementTagNameMap>(tag: Tag) => document.querySelector(tag)!;
 
-addEventListener("change", async () => {
+addEventListener("input", async () => {
   const [file] = find("input").files ?? [];
   if (!file) return;
   find("a").hidden = true;

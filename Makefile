@@ -33,7 +33,7 @@ lint: rust-lint ## Check formatting and run the linters
 
 rust-lint:
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked --release --workspace --all-targets -- -D warnings
 
 bench: native dist/spansieve.wasm dist/spansieve-envoy.wasm dist/peer ## Measure against the Collector, into dist/bench.json; BENCH=--help lists options
 	$(TARGET_DIR)/release/bench $(BENCH)

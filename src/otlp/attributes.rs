@@ -1,7 +1,7 @@
 //! The attribute list of a resource, scope, span, event, link, log record or data point.
 
 use super::field::{Field, Limits};
-use super::value::{decode_pair, put_pair};
+use super::value::{any_pair, put_pair, usual_pair};
 use super::wire::{Malformed, Reader, Tag};
 use super::{Text, Value, text};
 
@@ -137,6 +137,7 @@ impl<'a> Attributes<'a> {
         });
     }
 
+    #[inline]
     fn position(&self, key: &[u8], from: usize) -> Option<usize> {
         let later = self.entries.get(from..)?;
         later.iter().position(|entry| same_key(entry.key, key)).map(|index| from + index)
@@ -173,14 +174,19 @@ impl<'a> FromIterator<(Text<'a>, Value<'a>)> for Attributes<'a> {
 impl<'a> Field<'a> for Attributes<'a> {
     #[inline(always)]
     fn read(&mut self, tag: Tag, reader: &mut Reader<'a>, limits: &mut Limits) -> Result<(), Malformed> {
-        let (key, value) = decode_pair(reader.bytes(tag)?, limits.depth)?;
+        let pair = reader.bytes(tag)?;
         if self.entries.is_empty() {
             (self.source, self.number) = (reader.message(), tag.number());
         }
         // Protobuf lets a message be sent in pieces; only the first piece can be copied from.
         let end = if std::ptr::eq(self.source, reader.message()) { reader.position() } else { 0 };
         limits.make_room(&mut self.entries, USUAL_COUNT)?;
-        self.entries.push(Entry { key, value, start: tag.start as u32, end: end as u32 });
+        let entry = |(key, value)| Entry { key, value, start: tag.start as u32, end: end as u32 };
+        // Not `decode_pair`: with a push of its own, the usual pair stays in registers.
+        match usual_pair(pair) {
+            Some(pair) => self.entries.push(entry(pair)),
+            None => self.entries.push(entry(any_pair(pair, limits.depth)?)),
+        }
         Ok(())
     }
 

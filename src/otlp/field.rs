@@ -33,7 +33,11 @@ impl Limits {
             let more = list.len().max(first);
             self.model_bytes =
                 self.model_bytes.checked_sub(more * size_of::<T>()).ok_or_else(too_many_items)?;
-            list.reserve_exact(more);
+            if list.is_empty() {
+                *list = Vec::with_capacity(more);
+            } else {
+                list.reserve_exact(more);
+            }
         }
         Ok(())
     }

@@ -32,9 +32,11 @@ macro_rules! id {
         impl<'a> Field<'a> for $name {
             #[inline(always)]
             fn read(&mut self, tag: Tag, reader: &mut Reader<'a>, _: &mut Limits) -> Result<(), Malformed> {
-                self.0 = match reader.bytes(tag)? {
-                    [] => [0; $length],
-                    bytes => bytes.try_into().map_err(|_| wrong_length(bytes.len(), $length))?,
+                let bytes = reader.bytes(tag)?;
+                self.0 = match bytes.as_array() {
+                    Some(id) => *id,
+                    None if bytes.is_empty() => [0; $length],
+                    None => return Err(wrong_length(bytes.len(), $length)),
                 };
                 Ok(())
             }

@@ -3,7 +3,7 @@
 use bstr::BStr;
 
 use super::MAX_DEPTH;
-use super::wire::{Malformed, Reader, Writer};
+use super::wire::{FIXED64, LEN, Malformed, Reader, VARINT, Writer, short_tag};
 
 const STRING: u32 = 1;
 const BOOL: u32 = 2;
@@ -27,6 +27,8 @@ pub fn text<T: AsRef<[u8]> + ?Sized>(text: &T) -> Text<'_> {
     BStr::new(text)
 }
 
+// With a one-byte tag, a value is copied as 15 unaligned bytes, and each copy stalls the processor.
+#[repr(u64)]
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Value<'a> {
     #[default]
@@ -103,18 +105,22 @@ impl<'a> Value<'a> {
     }
 
     /// Writes this value as the field `number` of a message.
-    #[inline]
+    #[inline(always)]
     pub fn put(self, number: u32, out: &mut Vec<u8>) {
-        out.put_message::<1>(number, |out| match self {
-            Self::Empty => {}
-            Self::Str(text) => out.put_bytes(STRING, text),
-            Self::Bool(bool) => out.put_varint(BOOL, bool.into()),
-            Self::Int(int) => out.put_varint(INT, int as u64),
-            Self::Double(double) => out.put_fixed64(DOUBLE, double.to_bits()),
-            Self::Bytes(bytes) => out.put_bytes(BYTES, bytes),
-            Self::Array(array) => out.put_bytes(ARRAY, array.0),
-            Self::Map(map) => out.put_bytes(MAP, map.0),
-        });
+        out.put_message::<1>(
+            number,
+            #[inline(always)]
+            |out| match self {
+                Self::Empty => {}
+                Self::Str(text) => out.put_bytes(STRING, text),
+                Self::Bool(bool) => out.put_varint(BOOL, bool.into()),
+                Self::Int(int) => out.put_varint(INT, int as u64),
+                Self::Double(double) => out.put_fixed64(DOUBLE, double.to_bits()),
+                Self::Bytes(bytes) => out.put_bytes(BYTES, bytes),
+                Self::Array(array) => out.put_bytes(ARRAY, array.0),
+                Self::Map(map) => out.put_bytes(MAP, map.0),
+            },
+        );
     }
 }
 
@@ -183,6 +189,41 @@ pub(super) fn too_deep() -> Malformed {
 
 #[inline(always)]
 pub(super) fn decode_pair(bytes: &[u8], depth: Option<usize>) -> Result<(Text<'_>, Value<'_>), Malformed> {
+    usual_pair(bytes).map_or_else(|| any_pair(bytes, depth), Ok)
+}
+
+/// A short key and then a short string or a number, with nothing else, as most attributes are.
+/// [`any_pair`] gives the same answer more slowly.
+#[inline(always)]
+pub(super) fn usual_pair(bytes: &[u8]) -> Option<(Text<'_>, Value<'_>)> {
+    const KEY_TAG: u8 = short_tag(KEY, LEN);
+    const VALUE_TAG: u8 = short_tag(VALUE, LEN);
+    const STRING_TAG: u8 = short_tag(STRING, LEN);
+    const INT_TAG: u8 = short_tag(INT, VARINT);
+    const DOUBLE_TAG: u8 = short_tag(DOUBLE, FIXED64);
+
+    let &[KEY_TAG, key_length @ ..0x80, ref rest @ ..] = bytes else { return None };
+    let (key, rest) = rest.split_at_checked(key_length.into())?;
+    let &[VALUE_TAG, length @ ..0x80, tag, ref content @ ..] = rest else { return None };
+    if usize::from(length) != 1 + content.len() {
+        return None;
+    }
+    let value = match (tag, content) {
+        (DOUBLE_TAG, _) => Value::Double(f64::from_le_bytes(content.try_into().ok()?)),
+        (INT_TAG, &[int @ ..0x80]) => Value::Int(int.into()),
+        (INT_TAG, &[low @ 0x80..=0xff, high @ ..0x80]) => {
+            Value::Int(i64::from(low & 0x7f) | i64::from(high) << 7)
+        }
+        (STRING_TAG, [length, string @ ..]) if usize::from(*length) == string.len() => {
+            Value::Str(text(string))
+        }
+        _ => return None,
+    };
+    Some((text(key), value))
+}
+
+#[inline(never)]
+pub(super) fn any_pair(bytes: &[u8], depth: Option<usize>) -> Result<(Text<'_>, Value<'_>), Malformed> {
     let mut reader = Reader::new(bytes);
     let (mut key, mut value) = (Text::default(), Value::Empty);
     while let Some(tag) = reader.tag()? {

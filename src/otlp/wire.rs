@@ -7,6 +7,11 @@ pub const FIXED64: u32 = 1;
 pub const LEN: u32 = 2;
 pub const FIXED32: u32 = 5;
 
+/// The one byte that heads a field whose number is below 16.
+pub const fn short_tag(number: u32, wire_type: u32) -> u8 {
+    (number << 3 | wire_type) as u8
+}
+
 /// Why some bytes are not a request. Boxed, so that the results of a sound request stay small.
 #[derive(Debug)]
 pub struct Malformed(Box<Fault>);
@@ -117,13 +122,17 @@ impl<'a> Reader<'a> {
     /// The next field's tag, or none at the end of the message.
     #[inline(always)]
     pub fn tag(&mut self) -> Result<Option<Tag>, Malformed> {
-        if self.rest.is_empty() {
-            return Ok(None);
-        }
         let start = self.position();
-        match u32::try_from(self.bare_varint()?) {
-            Ok(bits @ 8..) => Ok(Some(Tag { bits, start })),
-            _ => Err(Malformed::new("a field number is out of range")),
+        match *self.rest {
+            [] => Ok(None),
+            [byte @ 8..0x80, ref rest @ ..] => {
+                self.rest = rest;
+                Ok(Some(Tag { bits: byte.into(), start }))
+            }
+            _ => match u32::try_from(self.bare_varint()?) {
+                Ok(bits @ 8..) => Ok(Some(Tag { bits, start })),
+                _ => Err(Malformed::new("a field number is out of range")),
+            },
         }
     }
 
@@ -227,7 +236,7 @@ pub trait Writer {
 }
 
 impl Writer for Vec<u8> {
-    #[inline]
+    #[inline(always)]
     fn put_bare_varint(&mut self, mut value: u64) {
         while value >= 0x80 {
             self.push(value as u8 | 0x80);
@@ -236,37 +245,37 @@ impl Writer for Vec<u8> {
         self.push(value as u8);
     }
 
-    #[inline]
+    #[inline(always)]
     fn put_tag(&mut self, number: u32, wire_type: u32) {
         self.put_bare_varint(u64::from(number << 3 | wire_type));
     }
 
-    #[inline]
+    #[inline(always)]
     fn put_varint(&mut self, number: u32, value: u64) {
         self.put_tag(number, VARINT);
         self.put_bare_varint(value);
     }
 
-    #[inline]
+    #[inline(always)]
     fn put_fixed64(&mut self, number: u32, value: u64) {
         self.put_tag(number, FIXED64);
         self.extend_from_slice(&value.to_le_bytes());
     }
 
-    #[inline]
+    #[inline(always)]
     fn put_fixed32(&mut self, number: u32, value: u32) {
         self.put_tag(number, FIXED32);
         self.extend_from_slice(&value.to_le_bytes());
     }
 
-    #[inline]
+    #[inline(always)]
     fn put_bytes(&mut self, number: u32, bytes: &[u8]) {
         self.put_tag(number, LEN);
         self.put_bare_varint(bytes.len() as u64);
         self.extend_from_slice(bytes);
     }
 
-    #[inline]
+    #[inline(always)]
     fn put_message<const WIDTH: usize>(&mut self, number: u32, write: impl FnOnce(&mut Self)) {
         self.put_tag(number, LEN);
         let start = self.len();
@@ -277,8 +286,18 @@ impl Writer for Vec<u8> {
 }
 
 /// Writes at `start`, where `reserved` bytes were left for it, the length of all that follows them.
-#[inline]
+#[inline(always)]
 pub fn fill_in_length(out: &mut Vec<u8>, start: usize, reserved: usize) {
+    let length = out.len() - start - reserved;
+    match (out.get_mut(start..start + reserved), length) {
+        (Some([only]), ..0x80) => *only = length as u8,
+        (Some([low, high]), 0x80..0x4000) => (*low, *high) = (length as u8 | 0x80, (length >> 7) as u8),
+        _ => fill_in_any_length(out, start, reserved),
+    }
+}
+
+#[inline(never)]
+fn fill_in_any_length(out: &mut Vec<u8>, start: usize, reserved: usize) {
     let end = out.len();
     let mut length = end - start - reserved;
     let width = (length | 1).ilog2() as usize / 7 + 1;

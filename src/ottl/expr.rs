@@ -100,7 +100,7 @@ impl Expr {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn attribute<'a>(map: MapOf, key: &str, scene: &Scene<'_, 'a>) -> Value<'a> {
     map.get(scene).and_then(|attributes| attributes.get(key)).unwrap_or_default()
 }

@@ -8,27 +8,35 @@ use crate::otlp::TraceId;
 /// How many holes there may be for each trace, before the queue counts as full.
 const HOLES: usize = 16;
 
-/// Traces in order of arrival, found by id. Every operation takes constant time.
+/// Traces in order of arrival, found by id. Every operation takes constant time, on average.
 pub struct Queue<T> {
     /// A trace that leaves out of turn leaves a hole. The first slot is never one.
     slots: VecDeque<(TraceId, Option<T>)>,
-    /// Slot numbers, which wrap. They are a sixth of the size of ids and pointers.
+    /// Slot numbers, which wrap. Those of traces that have left stay until it is full and is made
+    /// anew: taking each one out would cost a cache miss.
     index: HashTable<u32>,
     first_number: u32,
+    len: usize,
     hasher: ahash::RandomState,
 }
 
 impl<T> Queue<T> {
     pub fn new(seed: Seed) -> Self {
-        Self { slots: VecDeque::new(), index: HashTable::new(), first_number: 0, hasher: seed.hasher() }
+        Self {
+            slots: VecDeque::new(),
+            index: HashTable::new(),
+            first_number: 0,
+            len: 0,
+            hasher: seed.hasher(),
+        }
     }
 
     pub fn len(&self) -> usize {
-        self.index.len()
+        self.len
     }
 
     pub fn is_full(&self, limit: usize) -> bool {
-        self.len() >= limit || self.slots.len() / HOLES > limit
+        self.len >= limit || self.slots.len() / HOLES > limit
     }
 
     pub fn oldest(&self) -> Option<(TraceId, &T)> {
@@ -36,30 +44,45 @@ impl<T> Queue<T> {
     }
 
     pub fn get_mut(&mut self, id: TraceId) -> Option<&mut T> {
-        let Self { slots, index, first_number, hasher } = self;
-        let number = index.find(hash(hasher, id), |&number| id_at(slots, *first_number, number) == id)?;
-        slots.get_mut(number.wrapping_sub(*first_number) as usize)?.1.as_mut()
+        self.slots.get_mut(self.position(id)?)?.1.as_mut()
     }
 
     /// `id` must not be in the queue.
     pub fn push(&mut self, id: TraceId, trace: T) -> &mut T {
-        let Self { slots, index, first_number, hasher } = self;
-        let number = first_number.wrapping_add(slots.len() as u32);
-        index.insert_unique(hash(hasher, id), number, |&number| {
-            hash(hasher, id_at(slots, *first_number, number))
-        });
-        slots.push_back_mut((id, None)).1.insert(trace)
+        if self.index.len() == self.index.capacity() {
+            self.index = HashTable::with_capacity(self.slots.len() / 2 * 3 + 2);
+            (0..self.slots.len()).for_each(|position| self.enter(position));
+        }
+        self.len += 1;
+        enter(
+            &mut self.index,
+            hash(&self.hasher, id),
+            self.first_number.wrapping_add(self.slots.len() as u32),
+        );
+        self.slots.push_back_mut((id, None)).1.insert(trace)
     }
 
     pub fn remove(&mut self, id: TraceId) -> Option<T> {
-        let Self { slots, index, first_number, hasher } = self;
-        let entry = index.find_entry(hash(hasher, id), |&number| id_at(slots, *first_number, number) == id);
-        let (number, _) = entry.ok()?.remove();
-        let trace = slots.get_mut(number.wrapping_sub(*first_number) as usize)?.1.take();
-        while slots.pop_front_if(|(_, trace)| trace.is_none()).is_some() {
-            *first_number = first_number.wrapping_add(1);
+        let position = if self.oldest()?.0 == id { 0 } else { self.position(id)? };
+        let trace = self.slots.get_mut(position)?.1.take();
+        self.len -= 1;
+        while self.slots.pop_front_if(|(_, trace)| trace.is_none()).is_some() {
+            self.first_number = self.first_number.wrapping_add(1);
         }
         trace
+    }
+
+    fn position(&self, id: TraceId) -> Option<usize> {
+        let position = |number: &u32| number.wrapping_sub(self.first_number) as usize;
+        let is_it =
+            |number: &u32| matches!(self.slots.get(position(number)), Some((own, Some(_))) if *own == id);
+        self.index.find(hash(&self.hasher, id), is_it).map(position)
+    }
+
+    fn enter(&mut self, position: usize) {
+        if let Some((id, Some(_))) = self.slots.get(position) {
+            enter(&mut self.index, hash(&self.hasher, *id), self.first_number.wrapping_add(position as u32));
+        }
     }
 }
 
@@ -67,6 +90,7 @@ fn hash(hasher: &ahash::RandomState, id: TraceId) -> u64 {
     hasher.hash_one(u128::from_le_bytes(id.0))
 }
 
-fn id_at<T>(slots: &VecDeque<(TraceId, T)>, first_number: u32, number: u32) -> TraceId {
-    slots.get(number.wrapping_sub(first_number) as usize).map(|(id, _)| *id).unwrap_or_default()
+/// There is always room, so the table never has to hash a number again.
+fn enter(index: &mut HashTable<u32>, hash: u64, number: u32) {
+    index.insert_unique(hash, number, |_| 0);
 }

@@ -119,6 +119,18 @@ func TestEnvoyWarnsOfAPolicyThatKeepsNothing(t *testing.T) {
 	}))
 }
 
+func TestEnvoyRefusesARequestThatAProcessorFailsOn(t *testing.T) {
+	backend := startBackend(t)
+	envoy := startEnvoy(t, backend, rig.WithConfig(
+		"processors: {transform: {error_mode: propagate, trace_statements: ['set(span.name, 1 / 0)']}}"))
+	span := `{"resourceSpans": [{"scopeSpans": [{"spans": [{"name": "chat"}]}]}]}`
+	for body, want := range map[string]int{span: http.StatusBadRequest, "{}": http.StatusOK} {
+		code, reply, err := envoy.Post("/v1/traces", http.Header{"Content-Type": {"application/json"}}, []byte(body))
+		require.NoError(t, err)
+		require.Equal(t, want, code, "%s", reply)
+	}
+}
+
 func TestEnvoyRefusesToHoldData(t *testing.T) {
 	for _, config := range []string{readText(t, vllmConfig), "processors: {genai_metrics: }"} {
 		_, err := rig.StartEnvoy(startBackend(t), rig.WithConfig(config))

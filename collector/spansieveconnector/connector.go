@@ -41,7 +41,7 @@ type metricsConnector struct {
 func (c *metricsConnector) Start(context.Context, component.Host) error {
 	found, ok := outlet.Find(c.id)
 	if !ok {
-		return fmt.Errorf("connector %q carries the metrics of the processor of the same name, and no traces or logs pipeline has one", c.id)
+		return fmt.Errorf("connector %q carries the metrics of the processor of the same name, and no traces pipeline has one", c.id)
 	}
 	found.Store(&c.next)
 	return nil

@@ -16,8 +16,8 @@ import (
 var errNoConnector = errors.New("derived metrics have nowhere to go: add a spansieve connector with " +
 	"this processor's name to the pipeline's exporters and to the receivers of a metrics pipeline")
 
-// downstream is where a pipeline's output goes. Any pipeline may emit metrics; spans and log records
-// only ever leave the pipeline that they entered.
+// downstream is where a pipeline's output goes. Only a traces pipeline emits a second signal: the
+// metrics that it derives.
 type downstream struct {
 	traces  consumer.Traces
 	metrics *outlet.Outlet

@@ -35,7 +35,7 @@ func createMetrics(_ context.Context, set processor.Settings, cfg component.Conf
 }
 
 func createLogs(_ context.Context, set processor.Settings, cfg component.Config, next consumer.Logs) (processor.Logs, error) {
-	return fromConfig(set, cfg, guest.Logs, downstream{logs: next, metrics: outlet.Open(set.ID)})
+	return fromConfig(set, cfg, guest.Logs, downstream{logs: next})
 }
 
 func fromConfig(set processor.Settings, cfg component.Config, signal guest.Signal, next downstream) (*sieve, error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
@@ -20,7 +21,15 @@ import (
 	"spansieve/collector/internal/guest"
 )
 
-const tickInterval = time.Second
+const (
+	tickInterval = time.Second
+
+	// mostInFlight bounds the batches in hand while the next component blocks. Further senders wait.
+	mostInFlight = 16
+
+	// The Collector's shutdown has no deadline, and Kubernetes kills it after 30 s.
+	defaultMostStall = 15 * time.Second
+)
 
 // step is one of the calls that may produce output.
 type step func(*guest.Instance, time.Time) (guest.Output, error)
@@ -37,7 +46,12 @@ type sieve struct {
 	sending      context.Context
 	abortSending context.CancelFunc
 	stopTimer    context.CancelFunc
-	timer        sync.WaitGroup
+	workers      sync.WaitGroup
+	inFlight     chan struct{}
+
+	// During shutdown, watchdog aborts the sending once nothing has gone through for mostStall.
+	watchdog  atomic.Pointer[time.Timer]
+	mostStall time.Duration
 
 	// mu is held for calls into the instance, and never while marshalling or sending.
 	mu       sync.Mutex
@@ -55,6 +69,7 @@ func newSieve(set processor.Settings, signal guest.Signal, create func() (*guest
 		return nil, fmt.Errorf("the config cannot process %s: %w", signal, err)
 	}
 	s := &sieve{create: create, next: next, logger: set.Logger, telemetry: newTelemetry(set, signal)}
+	s.inFlight, s.mostStall = make(chan struct{}, mostInFlight), defaultMostStall
 	s.sending, s.abortSending = context.WithCancel(context.Background())
 	return s, nil
 }
@@ -63,22 +78,26 @@ func (s *sieve) Capabilities() consumer.Capabilities { return consumer.Capabilit
 
 func (s *sieve) Start(context.Context, component.Host) error {
 	// This first tick logs the config's notes, and puts every series at 0.
-	if err := s.tick(); err != nil {
+	if err := errors.Join(s.tick(), s.publish()); err != nil {
 		return err
 	}
 	running, stop := context.WithCancel(context.Background())
 	s.stopTimer = stop
-	s.timer.Go(func() {
-		for ticks := time.Tick(tickInterval); ; {
-			select {
-			case <-running.Done():
-				return
-			case <-ticks:
-				_ = s.tick() // It has been logged, and there is nobody else to tell.
-			}
-		}
-	})
+	// Apart, so that the counters stay fresh while output is blocked.
+	s.workers.Go(func() { everyTick(running, s.tick) })
+	s.workers.Go(func() { everyTick(running, s.publish) })
 	return nil
+}
+
+func everyTick(running context.Context, work func() error) {
+	for ticks := time.Tick(tickInterval); ; {
+		select {
+		case <-running.Done():
+			return
+		case <-ticks:
+			_ = work() // It has been logged, and there is nobody else to tell.
+		}
+	}
 }
 
 // Shutdown runs after the receivers have stopped and before the exporters do.
@@ -88,8 +107,9 @@ func (s *sieve) Shutdown(ctx context.Context) error {
 		return nil
 	}
 	defer context.AfterFunc(ctx, s.abortSending)()
+	s.watchdog.Store(time.AfterFunc(s.mostStall, s.abortSending))
 	s.stopTimer()
-	s.timer.Wait()
+	s.workers.Wait()
 	s.stopTimer = nil
 	err := errors.Join(s.run((*guest.Instance).Drain, (*guest.Instance).Drain), s.publish())
 	s.mu.Lock()
@@ -98,25 +118,39 @@ func (s *sieve) Shutdown(ctx context.Context) error {
 	return err
 }
 
-func (s *sieve) ConsumeTraces(_ context.Context, traces ptrace.Traces) error {
+func (s *sieve) ConsumeTraces(ctx context.Context, traces ptrace.Traces) error {
 	payload, err := new(ptrace.ProtoMarshaler).MarshalTraces(traces)
-	return s.consume(guest.Batch{Signal: guest.Traces, Payload: payload}, err)
+	return s.consume(ctx, guest.Batch{Signal: guest.Traces, Payload: payload}, err)
 }
 
-func (s *sieve) ConsumeMetrics(_ context.Context, metrics pmetric.Metrics) error {
+func (s *sieve) ConsumeMetrics(ctx context.Context, metrics pmetric.Metrics) error {
 	payload, err := new(pmetric.ProtoMarshaler).MarshalMetrics(metrics)
-	return s.consume(guest.Batch{Signal: guest.Metrics, Payload: payload}, err)
+	return s.consume(ctx, guest.Batch{Signal: guest.Metrics, Payload: payload}, err)
 }
 
-func (s *sieve) ConsumeLogs(_ context.Context, logs plog.Logs) error {
+func (s *sieve) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 	payload, err := new(plog.ProtoMarshaler).MarshalLogs(logs)
-	return s.consume(guest.Batch{Signal: guest.Logs, Payload: payload}, err)
+	return s.consume(ctx, guest.Batch{Signal: guest.Logs, Payload: payload}, err)
 }
 
-func (s *sieve) consume(batch guest.Batch, err error) error {
-	if err == nil {
+func (s *sieve) consume(ctx context.Context, batch guest.Batch, err error) error {
+	if err != nil {
+		return consumererror.NewPermanent(err)
+	}
+	select {
+	case s.inFlight <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err() // Nothing was taken in, so the sender may try again.
+	}
+	done := make(chan error, 1)
+	s.workers.Go(func() {
+		defer func() { <-s.inFlight }()
 		process := func(in *guest.Instance, now time.Time) (guest.Output, error) { return in.Process(batch, now) }
-		err = s.run(process, (*guest.Instance).Tick)
+		done <- s.run(process, (*guest.Instance).Tick)
+	})
+	select {
+	case err = <-done:
+	case <-ctx.Done(): // The batch is ours now. A receiver cannot stop while it waits here.
 	}
 	if err != nil {
 		// The same bytes would be refused again, or trap again and take more spans with them.
@@ -126,7 +160,7 @@ func (s *sieve) consume(batch guest.Batch, err error) error {
 }
 
 func (s *sieve) tick() error {
-	return errors.Join(s.run((*guest.Instance).Tick, (*guest.Instance).Tick), s.publish())
+	return s.run((*guest.Instance).Tick, (*guest.Instance).Tick)
 }
 
 // run calls first, and then rest for as long as more output is ready.
@@ -199,6 +233,8 @@ func (s *sieve) send(batch guest.Batch) {
 		s.telemetry.countUndelivered(batch.Signal, items)
 		s.logger.Warn("the next component refused spansieve's output, which is lost",
 			zap.Stringer("signal", batch.Signal), zap.Int("items", items), zap.Error(err))
+	} else if watchdog := s.watchdog.Load(); watchdog != nil {
+		watchdog.Reset(s.mostStall)
 	}
 }
 

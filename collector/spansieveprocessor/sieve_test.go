@@ -8,12 +8,14 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tetratelabs/wazero"
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/component/componenttest"
+	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.opentelemetry.io/collector/consumer/consumertest"
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -107,7 +109,7 @@ func TestATrappedInstanceIsReportedAndReplaced(t *testing.T) {
 	require.NoError(t, s.Start(t.Context(), componenttest.NewNopHost()))
 
 	require.NoError(t, s.ConsumeTraces(t.Context(), calls(3, 0)))
-	require.NoError(t, s.tick())
+	require.NoError(t, s.publish())
 	err = s.ConsumeTraces(t.Context(), calls(20, 1<<20))
 	require.ErrorIs(t, err, guest.ErrTrapped)
 	require.True(t, consumererror.IsPermanent(err))
@@ -163,4 +165,34 @@ service:
 	o.run(t, Config{ConfigFile: filepath.Join(dir, "config.yaml"), Pipeline: "traces/priced"}, calls(1, 0))
 	span := o.sink.AllTraces()[0].ResourceSpans().At(0).ScopeSpans().At(0).Spans().At(0)
 	require.Equal(t, 2.5, span.Attributes().AsRaw()["gen_ai.usage.cost"])
+}
+
+func TestABlockedExporterHoldsUpNeitherSendersNorShutdown(t *testing.T) {
+	blocked, err := consumer.NewTraces(func(ctx context.Context, _ ptrace.Traces) error {
+		<-ctx.Done()
+		return ctx.Err()
+	})
+	require.NoError(t, err)
+	o := observe()
+	p, err := NewFactory().CreateTraces(t.Context(), o.settings, &Config{WasmFile: wasmFile, CacheDir: cacheDir}, blocked)
+	require.NoError(t, err)
+	p.(*sieve).mostStall = time.Millisecond
+	require.NoError(t, p.Start(t.Context(), componenttest.NewNopHost()))
+
+	send := func() error {
+		impatient, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+		defer cancel()
+		return p.ConsumeTraces(impatient, calls(1, 0))
+	}
+	for taken := 0; taken < mostInFlight; {
+		if send() == nil {
+			taken++
+		}
+	}
+	err = send()
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+	require.False(t, consumererror.IsPermanent(err))
+
+	require.NoError(t, p.Shutdown(context.Background()))
+	require.EqualValues(t, mostInFlight, o.figure(t, "spans_undelivered_total"))
 }

@@ -6,7 +6,7 @@ use spansieve::{Encoding, Options, Output, Pipeline, Report, Request};
 use crate::Mistake;
 
 /// What goes into the core's [`Options`], in a form that any host can read.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Settings {
     pub seed: u64,
     pub env: Vec<(String, String)>,

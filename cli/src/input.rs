@@ -46,6 +46,9 @@ impl Inputs {
         let stdin = [PathBuf::from("-")];
         let paths = if paths.is_empty() { &stdin } else { paths };
 
+        // Files are merged by time, so all are open at once. Past the limit, each says why it is not.
+        let _ = rlimit::increase_nofile_limit(u64::MAX);
+
         let mut progress = Progress::new(total_size(paths))?;
         let mut readers = Vec::<(_, Box<dyn Read>)>::new();
         for path in paths {

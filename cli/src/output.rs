@@ -19,6 +19,7 @@ const INTERRUPTED: i32 = 130;
 pub struct Destination {
     pub name: String,
     pub is_terminal: bool,
+    is_stdout: bool,
     writer: BufWriter<Box<dyn Write>>,
     draft: Option<Draft>,
 }
@@ -33,7 +34,11 @@ struct Draft {
 impl Destination {
     /// `-` is standard output. Neither that nor a file may be one of `inputs`.
     pub fn create(path: &Path, inputs: &[PathBuf]) -> Result<Self> {
-        let is_stdout = path == Path::new("-");
+        // A redirected stream has other names, such as /dev/stdout, and must not be replaced.
+        let is_stream = |stream: io::Result<Handle>| {
+            stream.is_ok_and(|stream| regular_file(path, Handle::stdout) == Some(stream))
+        };
+        let is_stdout = path == Path::new("-") || is_stream(Handle::stdout());
         let name = if is_stdout { "standard output".to_owned() } else { terminal::plain(path.display()) };
         if let Some(handle) = regular_file(path, Handle::stdout)
             && inputs.iter().any(|input| regular_file(input, Handle::stdin).as_ref() == Some(&handle))
@@ -44,6 +49,8 @@ impl Destination {
         let cannot = |error| BadUsage(format!("cannot write to {name}: {error}"));
         let (is_terminal, writer, draft): (_, Box<dyn Write>, _) = if is_stdout {
             (io::stdout().is_terminal(), Box::new(io::stdout()), None)
+        } else if is_stream(Handle::stderr()) {
+            (false, Box::new(io::stderr()), None)
         } else if path.metadata().is_ok_and(|existing| !existing.is_file()) {
             // A device or a named pipe must be written to, not replaced.
             let device = File::options().write(true).open(path).map_err(cannot)?;
@@ -52,12 +59,13 @@ impl Destination {
             let draft = Draft::beside(path).map_err(cannot)?;
             (false, Box::new(draft.file.try_clone()?), Some(draft))
         };
-        Ok(Self { name, is_terminal, writer: BufWriter::with_capacity(1 << 16, writer), draft })
+        Ok(Self { name, is_terminal, is_stdout, writer: BufWriter::with_capacity(1 << 16, writer), draft })
     }
 
-    /// Whether both would replace the same file.
+    /// Whether both would replace the same file, or mix on standard output.
     pub fn collides_with(&self, other: &Self) -> bool {
-        self.draft.as_ref().zip(other.draft.as_ref()).is_some_and(|(a, b)| a.target == b.target)
+        (self.is_stdout && other.is_stdout)
+            || self.draft.as_ref().zip(other.draft.as_ref()).is_some_and(|(a, b)| a.target == b.target)
     }
 
     /// A pipe gets the parts at once, since its reader may be waiting.

@@ -6,7 +6,7 @@ use crate::table::Align::{Left, Right};
 use crate::table::Table;
 use crate::terminal::{ERROR, FAINT, PLAIN, STRONG, WARNING, count, counted, percent, plain, warning_text};
 
-const BOOKS: [&str; 3] = ["spans", "data_points", "log_records"];
+pub const BOOKS: [&str; 3] = ["spans", "data_points", "log_records"];
 const ENTRIES: [&str; 6] = ["received", "added", "emitted", "sampled_out", "filtered", "failed"];
 
 /// `--report` has them all.

@@ -71,7 +71,8 @@ pub fn run(args: &Args, host: &mut impl Host) -> Result<Status> {
     report.counters.push(Counter { name, labels, value: unreadable as f64 });
 
     // A mistyped name must not put an empty file in place of an earlier result.
-    if unreadable == 0 || report.total("batches_accepted_total") > 0.0 {
+    let has_items = |items| report.total(&format!("{items}_received_total")) > 0.0;
+    if unreadable == 0 || summary::BOOKS.into_iter().any(has_items) {
         let headline = data.headline(&report, unreadable);
         data.destination.commit()?;
         say(format!("{headline}\n\n{}", summary::render(&report)).trim_end());

@@ -20,6 +20,7 @@ fn an_input_is_never_overwritten_under_any_name() {
     Ran::from(sandbox.command("process -o traces.jsonl").stdin(input())).exits(2);
     Ran::from(sandbox.command("process traces.jsonl").stdout(input())).exits(2);
     sandbox.run("process traces.jsonl -o out --report ./out").exits(2).says("both name");
+    sandbox.run("process traces.jsonl --report -").exits(2).says("both name standard output");
 
     assert!(before == [sandbox.read("traces.jsonl"), sandbox.read("vllm.yaml")]);
     assert_eq!(sandbox.file_count(), 5, "no draft is left");
@@ -30,8 +31,10 @@ fn a_failed_run_leaves_the_earlier_result() {
     let sandbox = Sandbox::new();
     sandbox.write("out.jsonl", "earlier");
     sandbox.run("process absent.jsonl -o out.jsonl").exits(1);
+    sandbox.write("empty.json", r#"{"resourceSpans": []}"#);
+    sandbox.run("process empty.json -o out.jsonl").exits(1).says("no data");
     sandbox.run("process traces.jsonl -c absent.yaml -o out.jsonl").exits(2);
-    assert_eq!((sandbox.read("out.jsonl").as_str(), sandbox.file_count()), ("earlier", 4));
+    assert_eq!((sandbox.read("out.jsonl").as_str(), sandbox.file_count()), ("earlier", 5));
 }
 
 #[test]
@@ -90,4 +93,15 @@ fn a_full_disk_is_an_error() {
     let sandbox = Sandbox::new();
     let ran = Ran::from(sandbox.command("process traces.jsonl").stdout(full));
     ran.exits(1).says("error: cannot write to standard output: No space left on device");
+}
+
+#[test]
+fn a_redirected_stream_is_appended_to_under_its_other_name() {
+    let sandbox = Sandbox::new();
+    sandbox.write("log", "earlier\n");
+    let log = || File::options().append(true).open(sandbox.path("log")).unwrap();
+    Ran::from(sandbox.command("process traces.jsonl -o /dev/stdout").stdout(log())).exits(0);
+    Ran::from(sandbox.command("process traces.jsonl --report /dev/stderr").stderr(log())).exits(0);
+    let log = sandbox.read("log");
+    assert!(log.starts_with("earlier\n{\"resourceSpans\"") && log.contains("\"counters\""));
 }

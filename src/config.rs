@@ -16,7 +16,7 @@ pub use error::{ConfigError, Position};
 pub use facts::{Access, Facts, Fired, Holder, Key, KeyUse, Rule};
 pub use node::{Content, Literal, Node};
 pub use options::Options;
-pub use pattern::{regex, unicode_regex};
+pub use pattern::{matchable, regex, unicode_regex};
 pub use read::FromNode;
 pub use table::Table;
 pub use wildcards::Wildcards;

@@ -27,5 +27,5 @@ pub use outcome::{cost_of, failed};
 pub use read::number;
 pub use recent::Recent;
 pub use record::Origin;
-pub use tool_call::{LOOP_REPEATS, tool_call, tool_name};
+pub use tool_call::{LOOP_REPEATS, ToolCalls, tool_call, tool_name};
 pub use translator::{Dialects, Translator, engine_of};

@@ -194,7 +194,7 @@ impl Pipeline {
         self.outbox.follow(encoding);
         match now {
             Some(_) => self.clock.read(now),
-            None => self.clock.advance_to(batch.median_time()),
+            None => self.clock.follow(batch.median_time()),
         }
         // What was due before this batch came is decided without it, however rarely the host ticks.
         self.release(false);

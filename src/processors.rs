@@ -98,6 +98,8 @@ pub struct Context<'a, 'p> {
     pub draining: bool,
     /// How many more items the processor holds than before this call.
     pub newly_held: i64,
+    /// The data points that it has made in this call, so that they do not hide others that it removed.
+    pub added: u64,
 }
 
 pub struct Diagnosis<'p> {

@@ -3,6 +3,7 @@
 use super::yaml::{self, Budget};
 use super::{ConfigError, Content, HOST_SECTIONS, Node, Options, Position};
 use crate::Warning;
+use crate::otlp::MAX_DEPTH;
 use crate::wording::quoted;
 
 const MOST_UNSET_WARNINGS: usize = 20;
@@ -35,8 +36,9 @@ impl Expansion<'_> {
             Content::Map(entries) => entries.iter_mut().try_for_each(|(_, value)| self.expand(value)),
             Content::Scalar { text, .. } if !text.contains('$') => Ok(()),
             Content::Scalar { text, .. } => {
-                let is_one_reference = text.starts_with("${") && text.find('}') == Some(text.len() - 1);
-                *text = self.substitute(text, node.position)?;
+                let is_one_reference =
+                    matches!(text.strip_prefix("${").and_then(split_reference), Some((_, "")));
+                *text = self.substitute(text, node.position, 0)?;
                 if is_one_reference {
                     node.content = self.as_yaml(std::mem::take(text), node.position);
                 }
@@ -57,14 +59,21 @@ impl Expansion<'_> {
         }
     }
 
-    fn substitute(&mut self, text: &str, position: Position) -> Result<String, ConfigError> {
+    fn substitute(&mut self, text: &str, position: Position, depth: usize) -> Result<String, ConfigError> {
+        if depth > MAX_DEPTH {
+            return Err(ConfigError::at(position, "references nest deeper than the limit of 32 levels"));
+        }
         let mut expanded = String::new();
         let mut rest = text;
         while let Some((before, after)) = rest.split_once('$') {
             expanded.push_str(before);
             if let Some(opened) = after.strip_prefix('{') {
-                let Some((reference, after)) = opened.split_once('}') else {
+                let Some((reference, after)) = split_reference(opened) else {
                     return Ok(expanded + "$" + after);
+                };
+                let reference = match reference.contains("${") {
+                    true => &self.substitute(reference, position, depth + 1)?,
+                    false => reference,
                 };
                 let value = self.look_up(reference, position)?;
                 self.budget.spend(value.len(), position)?;
@@ -101,6 +110,19 @@ impl Expansion<'_> {
         }
         Ok(value.unwrap_or_default().to_owned())
     }
+}
+
+/// Parts what follows a `${` at its `}`. A default can hold references of its own.
+fn split_reference(opened: &str) -> Option<(&str, &str)> {
+    let mut inner = 0_usize;
+    for (at, brace) in opened.match_indices(['{', '}']) {
+        match brace {
+            "{" => inner += usize::from(opened.get(..at)?.ends_with('$')),
+            _ if inner > 0 => inner -= 1,
+            _ => return opened.get(..at).zip(opened.get(at + 1..)),
+        }
+    }
+    None
 }
 
 fn move_to(node: &mut Node, position: Position) {

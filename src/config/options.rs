@@ -1,10 +1,11 @@
 use std::collections::BTreeMap;
+use std::fmt;
 
 use crate::Encoding;
 use crate::hash::Seed;
 
 /// What the host knows and the config does not.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Options {
     pub(crate) seed: Seed,
     pub(crate) env: BTreeMap<String, String>,
@@ -66,5 +67,16 @@ impl Options {
     pub fn set_output_encoding(&mut self, encoding: Encoding) -> &mut Self {
         self.output_encoding = Some(encoding);
         self
+    }
+}
+
+/// Environment values can be secrets, so only their names are shown.
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Options")
+            .field("env", &self.env.keys())
+            .field("pipelines", &self.pipelines)
+            .field("files", &self.files.keys())
+            .finish_non_exhaustive()
     }
 }

@@ -1,11 +1,23 @@
 //! Regular expressions, which Collector configs write in Go's dialect.
 
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use crate::wording::plain;
 
 pub fn regex(pattern: &str) -> Result<Regex, String> {
     unicode_regex(&from_go(pattern))
+}
+
+/// Text to match against. No pattern matches a byte that is not UTF-8, where Go's `.` does, so a rule
+/// that scrubs would stop at one.
+pub fn matchable(text: &[u8]) -> Cow<'_, [u8]> {
+    match text.to_str_lossy() {
+        Cow::Borrowed(_) => Cow::Borrowed(text),
+        Cow::Owned(mended) => Cow::Owned(mended.into_bytes()),
+    }
 }
 
 /// In the dialect of the `regex` crate, whose classes know all of Unicode.

@@ -29,12 +29,27 @@ impl<'n> Table<'n> {
         self.node(key).map(T::from_node).transpose()
     }
 
+    /// For a setting whose empty text the Collector reads as unset. Templates write it so.
+    pub fn unless_empty<T: FromNode<'n>>(&mut self, key: &'static str) -> Result<Option<T>, ConfigError> {
+        self.node(key).filter(|node| node.text() != Ok("")).map(T::from_node).transpose()
+    }
+
     pub fn or<T: FromNode<'n>>(&mut self, key: &'static str, default: T) -> Result<T, ConfigError> {
         Ok(self.optional(key)?.unwrap_or(default))
     }
 
     pub fn or_default<T: FromNode<'n> + Default>(&mut self, key: &'static str) -> Result<T, ConfigError> {
         Ok(self.optional(key)?.unwrap_or_default())
+    }
+
+    pub fn at_least<T>(&mut self, key: &'static str, least: T, default: T) -> Result<T, ConfigError>
+    where
+        T: FromNode<'n> + PartialOrd + std::fmt::Debug,
+    {
+        let Some(node) = self.node(key) else { return Ok(default) };
+        Some(node.read()?)
+            .filter(|value| *value >= least)
+            .ok_or_else(|| node.expected(&format!("at least {least:?}")))
     }
 
     pub fn required<T: FromNode<'n>>(&mut self, key: &'static str) -> Result<T, ConfigError> {

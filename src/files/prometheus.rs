@@ -94,7 +94,9 @@ impl Scrapes {
         let position = Position::Line(self.lines_read + 1);
         let taken = Line::parse(text).and_then(|line| {
             if !self.scrape.add(&line, position)? {
+                let sequel = self.scrape.sequel(&line);
                 self.finish(timeline);
+                self.scrape = sequel;
                 self.scrape.add(&line, position)?;
             }
             Ok(())

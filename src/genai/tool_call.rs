@@ -4,9 +4,9 @@ use std::num::NonZeroU64;
 
 use serde_json::Value as Json;
 
-use super::keys;
+use super::{Recent, keys};
 use crate::hash::Seed;
-use crate::otlp::{Span, Text, Value};
+use crate::otlp::{Span, SpanId, Text, Value};
 
 /// How often one trace must make the same call for that to be a loop, unless a config says otherwise.
 pub const LOOP_REPEATS: u32 = 3;
@@ -69,21 +69,35 @@ fn fingerprint(span: &Span<'_>) -> Option<NonZeroU64> {
             let parsed = (text.len() <= MAX_PARSED_BYTES).then(|| serde_json::from_slice(text).ok());
             parsed.flatten().map_or_else(|| hasher.hash_one((name, text)), |json| of_json(&json))
         }
-        structured => of_json(&to_json(structured)),
+        // A JSON object's hash does not depend on the order of its keys.
+        structured => of_json(&structured.to_json()),
     };
     NonZeroU64::new(hash | 1)
 }
 
-/// A JSON object's hash does not depend on the order of its keys.
-fn to_json(value: Value<'_>) -> Json {
-    match value {
-        Value::Empty => Json::Null,
-        Value::Str(text) => text.to_string().into(),
-        Value::Bool(bool) => bool.into(),
-        Value::Int(int) => int.into(),
-        Value::Double(double) => double.into(),
-        Value::Bytes(bytes) => hex::encode(bytes).into(),
-        Value::Array(array) => array.iter().map(to_json).collect(),
-        Value::Map(map) => map.iter().map(|(key, value)| (key.to_string(), to_json(value))).collect(),
+/// Counts each tool call once, though its span is sent again or two libraries each wrap it in one.
+pub struct ToolCalls {
+    hasher: ahash::RandomState,
+    seen: Recent<()>,
+}
+
+impl ToolCalls {
+    pub fn new(seed: Seed) -> Self {
+        Self { hasher: seed.hasher(), seen: Recent::new(seed) }
+    }
+
+    /// The span's fingerprint, if it stands for one more call.
+    pub fn further(&mut self, span: &mut Span<'_>) -> Option<NonZeroU64> {
+        let call = tool_call(span)?;
+        let key = |id: SpanId, is_beneath: bool| {
+            (!id.is_none()).then(|| self.hasher.hash_one((span.trace_id, id, call, is_beneath)))
+        };
+        let (own, parent) = (span.span_id, span.parent_span_id);
+        let witnesses = [key(own, false), key(parent, false), key(own, true)];
+        let is_new = witnesses.into_iter().flatten().all(|key| self.seen.get(key).is_none());
+        for key in [key(own, false), key(parent, true)].into_iter().flatten() {
+            self.seen.insert(key, ());
+        }
+        is_new.then_some(call)
     }
 }

@@ -7,20 +7,19 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use serde::Serialize;
+use sha2::{Digest, Sha256};
 
 use self::distribution::Distribution;
 use super::names::{Name, Sender, name};
 use super::tree::epoch_seconds;
 use super::values::shown;
 use crate::Timestamp;
-use crate::otlp::{Attributes, Data, Groups, Metric, Temporality};
+use crate::genai::content;
+use crate::otlp::{Attributes, Data, Groups, Metric, NO_RECORDED_VALUE, Temporality, Value};
 
 pub const MOST_SERIES: usize = 10_000;
 const MOST_LABELS: usize = 64;
 const MOST_WINDOWS: usize = 60;
-
-/// The flag of a point that only marks its series as stale.
-const NO_RECORDED_VALUE: u32 = 1;
 
 type Labels = BTreeMap<Name, Name>;
 
@@ -161,11 +160,17 @@ impl Histograms {
 }
 
 fn labels(attributes: &Attributes<'_>) -> Labels {
-    attributes
-        .iter()
-        .take(MOST_LABELS)
-        .map(|(key, value)| (name(key), name(shown(value).as_bytes())))
-        .collect()
+    attributes.iter().take(MOST_LABELS).map(|(key, value)| (name(key), label(key, value))).collect()
+}
+
+/// Content is never quoted. Two bytes of its hash keep most series apart, and give nothing away.
+fn label(key: &[u8], value: Value<'_>) -> Name {
+    let mut text = shown(value);
+    if content::is_content(key) {
+        text =
+            format!("(content {})", hex::encode(Sha256::digest(text).first_chunk::<2>().unwrap_or(&[0; 2])));
+    }
+    name(text.as_bytes())
 }
 
 /// None for a metric that is no histogram.

@@ -74,9 +74,19 @@ impl<'a> Attributes<'a> {
     /// Adds the attribute, or replaces its value.
     #[inline]
     pub fn set<K: AsRef<[u8]> + ?Sized>(&mut self, key: &'a K, value: Value<'a>) {
-        match self.position(key.as_ref(), 0).and_then(|index| self.entries.get_mut(index)) {
-            Some(entry) => *entry = Entry::edited(entry.key, value),
+        match self.position(key.as_ref(), 0) {
+            Some(index) => self.replace(index, text(key), value),
             None => self.push(key, value),
+        }
+    }
+
+    /// A duplicate goes, as in [`remove`](Self::remove).
+    fn replace(&mut self, index: usize, key: Text<'a>, value: Value<'a>) {
+        if let Some(entry) = self.entries.get_mut(index) {
+            *entry = Entry::edited(key, value);
+        }
+        if self.position(key, index + 1).is_some() {
+            self.entries.extract_if(index + 1.., |entry| entry.key == key).for_each(drop);
         }
     }
 

@@ -11,6 +11,11 @@ pub trait Item<'a>: Message<'a> {
     }
 
     /// When it, or each of its points, happened.
+    /// The number of its own attributes, and of the events or data points under them.
+    fn breadth(&self) -> (usize, usize) {
+        (0, 0)
+    }
+
     fn times(&self, each: &mut impl FnMut(Timestamp));
 }
 
@@ -77,6 +82,9 @@ macro_rules! with_groups {
 }
 pub(crate) use with_groups;
 
+/// A rule can look through a resource's attributes for each span under it, and a span's for each event.
+const MOST_INHERITED_ATTRIBUTES: u64 = 100_000_000;
+
 /// A request as protobuf, and the number of items that the books count in it.
 pub struct Encoded {
     pub bytes: Vec<u8>,
@@ -87,11 +95,17 @@ impl<'a> Batch<'a> {
     /// Checks the whole request, so that nothing later can find it malformed.
     pub fn decode(signal: Signal, bytes: &'a [u8]) -> Result<Self, Malformed> {
         let limits = &mut Limits::for_input();
-        Ok(match signal {
+        let batch = match signal {
             Signal::Traces => Self::Traces(Groups::decode(bytes, limits)?),
             Signal::Metrics => Self::Metrics(Groups::decode(bytes, limits)?),
             Signal::Logs => Self::Logs(Groups::decode(bytes, limits)?),
-        })
+        };
+        if with_groups!(&batch, groups => groups.inherited_attributes()) > MOST_INHERITED_ATTRIBUTES {
+            return Err(Malformed::past_limit(
+                "attributes, counted again for each span, event or point under them, pass the limit of 100 million",
+            ));
+        }
+        Ok(batch)
     }
 
     /// As many requests as it takes to keep each within `max_bytes`, and none for an empty batch.
@@ -138,6 +152,19 @@ impl<'a, T: Item<'a>> Groups<'a, T> {
                 each(resource, &mut group.scope, &mut group.items);
             }
         }
+    }
+
+    fn inherited_attributes(&self) -> u64 {
+        let of_scope = |resource: &Resource<'_>, group: &ScopeGroup<'a, T>| {
+            let shared = (resource.attributes.len() + group.scope.attributes.len()) as u64;
+            let of_item = |(own, parts): (usize, usize)| shared + (shared + own as u64) * parts as u64;
+            shared + group.items.iter().map(Item::breadth).map(of_item).sum::<u64>()
+        };
+        let scopes = self
+            .resources
+            .iter()
+            .flat_map(|group| group.scopes.iter().map(|own| of_scope(&group.resource, own)));
+        scopes.sum()
     }
 
     pub fn remove_empty_groups(&mut self) {

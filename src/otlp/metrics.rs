@@ -5,6 +5,9 @@ use super::field::{Field, Limits, Message, message, scalar};
 use super::wire::{Malformed, Reader, Tag, Writer};
 use super::{Attributes, Item, SpanId, Text, Timestamp, TraceId};
 
+/// The flag of a point that only marks its series as stale.
+pub const NO_RECORDED_VALUE: u32 = 1;
+
 message! {
     pub struct Metric<'a> {
         1 => name: Text<'a>,
@@ -251,6 +254,10 @@ impl<'a> Metric<'a> {
 impl<'a> Item<'a> for Metric<'a> {
     fn count(&self) -> usize {
         with_points!(&self.data, data => data.points.len(), 0)
+    }
+
+    fn breadth(&self) -> (usize, usize) {
+        (self.metadata.len(), self.count())
     }
 
     fn times(&self, each: &mut impl FnMut(Timestamp)) {

@@ -15,10 +15,7 @@ pub fn encode<'a, T: Item<'a>>(
     expected_bytes: usize,
     max_bytes: usize,
 ) -> Vec<Encoded> {
-    groups.resources.retain_mut(|group| {
-        group.scopes.retain(|group| !group.items.is_empty());
-        !group.scopes.is_empty()
-    });
+    groups.remove_empty_groups();
     if groups.resources.is_empty() {
         return Vec::new();
     }

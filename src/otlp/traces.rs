@@ -65,6 +65,10 @@ impl Span<'_> {
 }
 
 impl<'a> Item<'a> for Span<'a> {
+    fn breadth(&self) -> (usize, usize) {
+        (self.attributes.len(), self.events.len())
+    }
+
     fn times(&self, each: &mut impl FnMut(Timestamp)) {
         each(self.end_time);
     }

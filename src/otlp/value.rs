@@ -84,6 +84,19 @@ impl<'a> Value<'a> {
         }
     }
 
+    pub fn to_json(self) -> serde_json::Value {
+        match self {
+            Self::Empty => serde_json::Value::Null,
+            Self::Str(text) => text.to_string().into(),
+            Self::Bool(bool) => bool.into(),
+            Self::Int(int) => int.into(),
+            Self::Double(double) => double.into(),
+            Self::Bytes(bytes) => hex::encode(bytes).into(),
+            Self::Array(array) => array.iter().map(Self::to_json).collect(),
+            Self::Map(map) => map.iter().map(|(key, value)| (key.to_string(), value.to_json())).collect(),
+        }
+    }
+
     /// With a `depth`, what is nested is checked now, so that iterating over it later cannot fail.
     #[inline(always)]
     pub(super) fn decode(bytes: &'a [u8], depth: Option<usize>) -> Result<Self, Malformed> {
@@ -137,6 +150,11 @@ pub struct Array<'a>(pub(super) &'a [u8]);
 impl<'a> Array<'a> {
     pub fn iter(self) -> impl Iterator<Item = Value<'a>> {
         elements(self.0).filter_map(|bytes| Value::decode(bytes, None).ok())
+    }
+
+    /// Whether it holds a map or another array.
+    pub fn nests(self) -> bool {
+        self.iter().any(|element| matches!(element, Value::Map(_) | Value::Array(_)))
     }
 }
 

@@ -15,6 +15,7 @@ use super::fault::{Fault, Outcome};
 use super::scene::Scene;
 use super::store::Store;
 use super::stringify;
+use crate::config::matchable;
 use crate::otlp::{Value, text};
 
 /// A parsed document takes up to 40 times its text.
@@ -34,7 +35,7 @@ pub const CONVERTERS: &[Function<Convert>] = &[
     // Tests.
     row("IsMatch", MATCH, |a, s| {
         let pattern = a.pattern(1)?;
-        Ok(string_like(a.get(0, s)?)?.is_some_and(|text| pattern.is_match(&text)).into())
+        Ok(string_like(a.get(0, s)?)?.is_some_and(|text| pattern.is_match(&matchable(&text))).into())
     }),
     row("HasPrefix", &[TARGET, any("prefix")], |a, s| Ok(a.text(0, s)?.starts_with(a.text(1, s)?).into())),
     row("HasSuffix", &[TARGET, any("suffix")], |a, s| Ok(a.text(0, s)?.ends_with(a.text(1, s)?).into())),

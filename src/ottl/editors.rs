@@ -12,6 +12,7 @@ use super::expr::Expr;
 use super::fault::{Fault, Outcome};
 use super::scene::Scene;
 use super::store::Store;
+use crate::config::matchable;
 use crate::otlp::{Attributes, Text, Value, text};
 
 pub const fn row(name: &'static str, params: &'static [Param], run: Edit) -> Function<Edit> {
@@ -256,6 +257,7 @@ impl<'a> Replacer<'a> {
 
     /// None if nothing matches.
     fn apply(&self, old: Text<'a>, store: Store<'a>) -> Outcome<Option<Text<'a>>> {
+        let old = &*matchable(old);
         if !self.pattern.is_match(old) {
             return Ok(None);
         }

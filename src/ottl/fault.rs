@@ -15,12 +15,18 @@ pub struct Fault(Box<Reason>);
 enum Reason {
     Plain(&'static str),
     Type { expected: &'static str, found: &'static str },
+    Growth,
 }
 
 impl Fault {
     #[cold]
     pub fn new(reason: &'static str) -> Self {
         Self(Box::new(Reason::Plain(reason)))
+    }
+
+    #[cold]
+    pub fn too_much_growth() -> Self {
+        Self(Box::new(Reason::Growth))
     }
 
     #[cold]
@@ -34,6 +40,9 @@ impl fmt::Display for Fault {
         match *self.0 {
             Reason::Plain(reason) => f.write_str(reason),
             Reason::Type { expected, found } => write!(f, "expected {expected}, found {found}"),
+            Reason::Growth => {
+                f.write_str("the rules have passed the limit of 256 MiB of new values for one batch")
+            }
         }
     }
 }
@@ -73,7 +82,9 @@ impl Faults {
     #[cold]
     pub fn meet(&self, position: Position, fault: Fault) -> Result<(), Halt> {
         self.count.set(self.count.get() + 1);
-        match self.mode {
+        // Past the limit every later rule fails too, and skipping one that scrubs would leak.
+        let mode = if matches!(*fault.0, Reason::Growth) { ErrorMode::Propagate } else { self.mode };
+        match mode {
             ErrorMode::Propagate => return Err(Halt(format!("line {}: {fault}", position.line))),
             ErrorMode::Ignore => drop(self.first.borrow_mut().get_or_insert((position, fault))),
             ErrorMode::Silent => {}

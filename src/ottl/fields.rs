@@ -175,7 +175,10 @@ const LOG: &[(&str, Field)] = &[
     (
         "body.string",
         Field::Scalar {
-            get: |s| Some(s.store.text(super::stringify(s.log.get()?.body.get())).map(Datum::from)),
+            get: |s| {
+                let body = s.log.get()?.body.get();
+                Some(body.as_text().map_or_else(|| s.store.text(super::stringify(body)), Ok).map(Datum::from))
+            },
             set: Some(set_body),
         },
     ),

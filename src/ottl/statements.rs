@@ -65,6 +65,9 @@ impl Statements {
                 return Err(source.node.error(message));
             }
             effects::describe(&statement, &source, &conditions, signal, &mut facts);
+            if context.is_none() {
+                effects::check_level(&source, level, &mut facts);
+            }
             statements.push(Statement {
                 edit: statement.editor.run,
                 arguments: statement.arguments,

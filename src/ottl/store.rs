@@ -12,7 +12,7 @@ impl<'a> Store<'a> {
         if self.0.spend(bytes) {
             return Ok(());
         }
-        Err(Fault::new("the rules have passed the limit of 256 MiB of new values for one batch"))
+        Err(Fault::too_much_growth())
     }
 
     pub fn text(self, bytes: impl AsRef<[u8]>) -> Outcome<Text<'a>> {

@@ -5,6 +5,11 @@ use crate::Timestamp;
 /// Concurrent callers may read their clock a little out of order. A longer step back is a reset.
 const MOST_DISORDER: Duration = Duration::from_secs(5);
 
+/// A replay whose batches stay this far behind, so many times in a row, was led ahead by a stray one.
+/// Senders whose clocks differ take turns, and so never get there.
+const FAR_BEHIND: Duration = Duration::from_secs(60);
+const MOST_BATCHES_BEHIND: u32 = 16;
+
 /// The pipeline's time, which never goes backwards.
 #[derive(Default)]
 pub struct Clock {
@@ -12,6 +17,7 @@ pub struct Clock {
     /// How far the host's clock has been set back in all. Without this, every waiting trace would
     /// wait that much longer.
     set_back: Duration,
+    batches_behind: u32,
 }
 
 impl Clock {
@@ -25,16 +31,24 @@ impl Clock {
 
     /// Takes a reading of the host's clock.
     pub fn read(&mut self, reading: Option<Timestamp>) {
-        match reading {
-            Some(reading) if self.wall_time.since(reading) > MOST_DISORDER => {
-                self.set_back = self.set_back.saturating_add(self.wall_time.since(reading));
-                self.wall_time = reading;
-            }
-            _ => self.advance_to(reading),
+        if let Some(reading) = reading {
+            self.move_to(reading, self.wall_time.since(reading) > MOST_DISORDER);
         }
     }
 
-    pub fn advance_to(&mut self, time: Option<Timestamp>) {
-        self.wall_time = self.wall_time.max(time.unwrap_or_default());
+    /// Takes the time of a replayed batch. One that is negative, to a sender with signed integers, says nothing.
+    pub fn follow(&mut self, time: Option<Timestamp>) {
+        let Some(time) = time.filter(|time| time.0.cast_signed() > 0) else { return };
+        let is_behind = self.wall_time.since(time) > FAR_BEHIND;
+        self.batches_behind = if is_behind { self.batches_behind + 1 } else { 0 };
+        self.move_to(time, self.batches_behind >= MOST_BATCHES_BEHIND);
+    }
+
+    fn move_to(&mut self, time: Timestamp, is_reset: bool) {
+        if is_reset {
+            self.set_back = self.set_back.saturating_add(self.wall_time.since(time));
+            self.wall_time = time;
+        }
+        self.wall_time = self.wall_time.max(time);
     }
 }

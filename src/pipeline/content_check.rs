@@ -1,9 +1,12 @@
-//! Looks at some of what leaves a pipeline that has no `genai_redact`, since a config of the user's own
-//! replaces the default one, and deleting a key or two misses most content.
+//! Looks at some of what leaves a pipeline that does not end in `genai_redact`. A config of the user's own
+//! replaces the default one, deleting a key or two misses most content, and a late rename brings it back.
 
 use std::collections::BTreeSet;
 
+use bstr::ByteSlice;
+
 use super::plan::Plan;
+use crate::config::Key;
 use crate::genai::content::{self, Finder, Setting};
 use crate::otlp::{Batch, Groups, Item};
 use crate::wording::counted;
@@ -19,6 +22,8 @@ const MOST_KEYS: usize = 24;
 
 pub struct ContentCheck {
     signal: Signal,
+    /// What the pipeline's `genai_redact` removes, if it has one. Other content it was told to let through.
+    removed: Option<Key>,
     looked_at: u64,
     with_content: u64,
     /// How many items to pass before the next look.
@@ -27,17 +32,20 @@ pub struct ContentCheck {
 }
 
 impl ContentCheck {
-    /// Whatever content `genai_redact` lets through, it was told to.
     pub fn where_needed(plan: &Plan) -> Vec<Self> {
-        let is_redacted = |signal| {
-            let mut stages =
+        let check = |signal| {
+            let stages =
                 plan.chain(signal).unwrap_or_default().iter().filter_map(|&index| plan.stages.get(index));
-            stages.any(|stage| stage.kind.names.contains(&"genai_redact"))
+            let redactor =
+                stages.rev().enumerate().find(|(_, stage)| stage.kind.names.contains(&"genai_redact"));
+            let removed = match redactor {
+                Some((0, _)) => return None,
+                Some((_, stage)) => Some(stage.facts.key_uses.first()?.key.clone()),
+                None => None,
+            };
+            Some(Self { signal, removed, looked_at: 0, with_content: 0, skip: 0, keys: BTreeSet::new() })
         };
-        let signals = [Signal::Traces, Signal::Logs].into_iter().filter(|&signal| !is_redacted(signal));
-        signals
-            .map(|signal| Self { signal, looked_at: 0, with_content: 0, skip: 0, keys: BTreeSet::new() })
-            .collect()
+        [Signal::Traces, Signal::Logs].into_iter().filter_map(check).collect()
     }
 
     pub fn look_at(&mut self, batch: &Batch<'_>) {
@@ -64,7 +72,10 @@ impl ContentCheck {
             self.with_content,
             keys.join(", ")
         ))
-        .help("add the processor genai_redact; if keeping content is meant, add it with mode: keep");
+        .help(match self.removed {
+            Some(_) => "list genai_redact after the processors that set these keys",
+            None => "add the processor genai_redact; if keeping content is meant, add it with mode: keep",
+        });
         (self.with_content > 0).then_some(warning)
     }
 
@@ -73,8 +84,10 @@ impl ContentCheck {
             while let Some(item) = group.items.get(self.skip) {
                 let mut has_content = false;
                 find(item, Setting::of_scope(&group.scope), &mut |key| {
-                    self.keys.extend((self.keys.len() < MOST_KEYS).then(|| content::list_of(key)));
-                    has_content = true;
+                    if self.removed.as_ref().is_none_or(|removed| removed.covers(&key.to_str_lossy())) {
+                        self.keys.extend((self.keys.len() < MOST_KEYS).then(|| content::list_of(key)));
+                        has_content = true;
+                    }
                 });
                 self.with_content += u64::from(has_content);
                 self.looked_at += 1;

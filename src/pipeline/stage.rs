@@ -64,7 +64,7 @@ impl Stage {
         if let Some((signal, Failure(reason))) = &self.losses.last_failure {
             let lost = counted(self.losses.failed, signal.item());
             let message = format!("{} failed, and lost whole batches: {lost} so far", quoted(&self.id));
-            let help = "error_mode: ignore skips what fails, and keeps the batch";
+            let help = "short of a limit, error_mode: ignore skips what fails, and keeps the batch";
             diagnosis
                 .warnings
                 .push(Warning::new("batch_failed", &self.id, message).evidence(reason).help(help));
@@ -97,14 +97,15 @@ impl<'a> Run<'a, '_> {
         for Stage { kind, processor, losses, .. } in stages {
             let mut cx = self.context();
             let result = processor.process(&mut batch, &mut cx);
-            let newly_held = cx.newly_held;
+            let Context { newly_held, added, .. } = cx;
             if let Err(failure) = result {
                 self.books.of(signal).failed += count;
                 losses.failed += count;
                 losses.last_failure = Some((signal, failure));
                 return;
             }
-            let before = std::mem::replace(&mut count, batch.count());
+            self.books.of(signal).added += added;
+            let before = added + std::mem::replace(&mut count, batch.count());
             self.book(signal, kind, losses, before as i64 - count as i64, newly_held);
         }
         self.content_checks.iter_mut().for_each(|check| check.look_at(&batch));
@@ -137,6 +138,7 @@ impl<'a> Run<'a, '_> {
             wall_time,
             draining: self.draining,
             newly_held: 0,
+            added: 0,
         }
     }
 

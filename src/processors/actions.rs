@@ -215,7 +215,7 @@ impl Action {
 
 impl Keys {
     fn read(table: &mut Table<'_>) -> Result<Self, ConfigError> {
-        match (table.optional("key")?, table.optional("pattern")?) {
+        match (table.unless_empty("key")?, table.unless_empty("pattern")?) {
             (None, None) => Err(table.missing("key")),
             (key, pattern) => Ok(Self { key, pattern }),
         }

@@ -75,7 +75,7 @@ impl Processor for Genai {
             Batch::Logs(logs) => self.translate_logs(logs, cx.arena),
             Batch::Metrics(metrics) => {
                 self.name_metric_services(metrics, cx.arena);
-                self.engine_metrics.mend(metrics);
+                cx.added = self.engine_metrics.mend(metrics);
             }
         }
         Ok(())

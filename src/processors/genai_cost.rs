@@ -13,7 +13,7 @@ use self::tally::Tally;
 use super::{Access, Context, Diagnosis, Failure, Key, Kind, Processor, Setup};
 use crate::Signal;
 use crate::config::{ConfigError, Node};
-use crate::genai::{Facts, keys};
+use crate::genai::{Facts, keys, number};
 use crate::otlp::{Batch, Call, Span, Text, Value};
 use crate::report::Counters;
 
@@ -101,10 +101,12 @@ impl Pricer {
 /// write for a model that they do not know.
 fn write<'a>(span: &mut Span<'a>, key: &'a str, cost: Option<f64>) {
     let stated = span.attributes.get(key);
-    let plausible = stated.and_then(Value::as_number).filter(|&stated| stated > 0.0 && stated.is_finite());
-    let cost = cost.or(plausible.filter(|_| span.notes.call != Call::Repeat));
-    if let Some(displaced) = plausible.filter(|&stated| Some(stated) != cost) {
-        span.attributes.insert(LIBRARY_COST, Value::Double(displaced));
+    let figure = stated.and_then(number);
+    let cost = cost.or(figure.filter(|&figure| figure > 0.0 && span.notes.call != Call::Repeat));
+    if let Some(stated) = stated
+        && figure.is_none_or(|figure| figure != 0.0 && Some(figure) != cost)
+    {
+        span.attributes.insert(LIBRARY_COST, figure.map_or(stated, Value::Double));
     }
     match (cost, stated) {
         (Some(cost), Some(_)) => span.attributes.set(key, Value::Double(cost)),

@@ -84,7 +84,8 @@ impl Processor for Derive {
         if cx.now < self.due? && !(cx.draining && store.has_news) {
             return None;
         }
-        self.due = Some(cx.now + self.settings.interval);
+        // At the end of time there is no later, and this must not stay due for ever.
+        self.due = Some(cx.now + self.settings.interval).filter(|&due| due > cx.now);
         self.last_sent = cx.wall_time.max(self.last_sent.max(store.start_time) + LEAST_STEP);
         store.has_news = false;
         let series: Vec<_> = if self.settings.temporality == Temporality::DELTA {

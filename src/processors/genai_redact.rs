@@ -12,7 +12,7 @@ use crate::config::{ConfigError, Node};
 use crate::genai;
 use crate::genai::content::{self, Class, LogParts, Setting};
 use crate::otlp::{
-    Arena, Attributes, Batch, Data, Groups, Item, LogRecord, Map, Metric, Revision, Span, Text, Value,
+    Arena, Array, Attributes, Batch, Data, Groups, Item, LogRecord, Map, Metric, Revision, Span, Text, Value,
 };
 use crate::report::Counters;
 
@@ -33,6 +33,12 @@ struct Redact {
 struct Tally {
     removed: u64,
     rewritten: u64,
+}
+
+impl Tally {
+    fn changes(&self) -> u64 {
+        self.removed + self.rewritten
+    }
 }
 
 impl Processor for Redact {
@@ -110,6 +116,9 @@ impl<'a> Pass<'a> {
         self.attributes(&mut record.attributes, parts.attributes);
         let revision = match record.body.get() {
             Value::Map(map) => self.fields(map, parts.fields),
+            Value::Array(array) if self.settings.looks_inside(parts.body, b"") && array.nests() => {
+                self.elements(Text::default(), array, parts.fields)
+            }
             body => self.treat(b"", body, self.settings.treatment(parts.body, parts.attributes)),
         };
         match revision {
@@ -117,6 +126,7 @@ impl<'a> Pass<'a> {
             Revision::Remove => record.body.set(Value::Empty),
             Revision::Replace(body) => record.body.set(body),
         }
+        record.event_name = self.event_name(record.event_name);
     }
 
     fn metric(&mut self, metric: &mut Metric<'a>, _: Setting) {
@@ -152,8 +162,11 @@ impl<'a> Pass<'a> {
     #[inline]
     fn attribute(&mut self, key: Text<'a>, value: Value<'a>, setting: Setting) -> Revision<'a> {
         match (self.settings.own_keys.class(key, value, setting), value) {
+            (class, Value::Map(map)) if self.settings.looks_inside(class, key) => self.fields(map, setting),
+            (class, Value::Array(array)) if self.settings.looks_inside(class, key) && array.nests() => {
+                self.elements(key, array, setting)
+            }
             (Class::Metadata, _) => Revision::Keep,
-            (Class::Unknown, Value::Map(map)) if !self.settings.strict => self.fields(map, setting),
             (class, _) => self.treat(key, value, self.settings.treatment(class, setting)),
         }
     }
@@ -161,14 +174,36 @@ impl<'a> Pass<'a> {
     /// The fields of a map are judged as attributes are.
     fn fields(&mut self, map: Map<'a>, setting: Setting) -> Revision<'a> {
         let mut fields: Attributes<'a> = map.iter().collect();
-        let (setting, before) = (setting.with(&fields), self.tally.removed + self.tally.rewritten);
+        let (setting, before) = (setting.with(&fields), self.tally.changes());
         self.attributes(&mut fields, setting);
-        if self.tally.removed + self.tally.rewritten == before {
+        self.outcome(before, fields.is_empty(), |arena| arena.map(fields.iter()))
+    }
+
+    /// Each element of an array is judged as if it were the key's only value.
+    fn elements(&mut self, key: Text<'a>, array: Array<'a>, setting: Setting) -> Revision<'a> {
+        let before = self.tally.changes();
+        let revised = array.iter().filter_map(|element| match self.attribute(key, element, setting) {
+            Revision::Keep => Some(element),
+            Revision::Remove => None,
+            Revision::Replace(value) => Some(value),
+        });
+        let elements: Vec<_> = revised.collect();
+        self.outcome(before, elements.is_empty(), |arena| arena.array(elements))
+    }
+
+    /// For a map or an array whose parts have been judged.
+    fn outcome(
+        &self,
+        before: u64,
+        is_empty: bool,
+        build: impl FnOnce(&'a Arena) -> Value<'a>,
+    ) -> Revision<'a> {
+        if self.tally.changes() == before {
             Revision::Keep
-        } else if fields.is_empty() {
+        } else if is_empty {
             Revision::Remove
         } else {
-            Revision::Replace(self.arena.map(fields.iter()))
+            Revision::Replace(build(self.arena))
         }
     }
 

@@ -87,7 +87,7 @@ impl Transform {
         let actions = [("update", Action::Update), ("insert", Action::Insert), ("combine", combine)];
         let action = table.required::<&Node>("action")?.choice("action", &actions)?;
         let new_name = match action {
-            Action::Update => table.optional("new_name")?,
+            Action::Update => table.unless_empty("new_name")?,
             _ => Some(table.required("new_name")?),
         };
         let operations = table.node("operations").map_or(Ok(&[][..]), Node::items)?.iter();
@@ -270,7 +270,12 @@ impl Processor for MetricsTransform {
     fn process<'a>(&'a mut self, batch: &mut Batch<'a>, cx: &mut Context<'a, '_>) -> Result<(), Failure> {
         let Batch::Metrics(groups) = batch else { return Ok(()) };
         for scope in groups.resources.iter_mut().flat_map(|group| &mut group.scopes) {
-            self.transforms.iter().try_for_each(|transform| transform.apply(&mut scope.items, cx.arena))?;
+            let points = |metrics: &[Metric]| metrics.iter().map(|metric| metric.count() as u64).sum::<u64>();
+            for transform in &self.transforms {
+                let before = points(&scope.items);
+                transform.apply(&mut scope.items, cx.arena)?;
+                cx.added += points(&scope.items).saturating_sub(before);
+            }
         }
         groups.remove_empty_groups();
         Ok(())

@@ -6,7 +6,7 @@ use regex::bytes::Regex;
 
 use super::Setup;
 use crate::Signal;
-use crate::config::{Access, ConfigError, Holder, Key, KeyUse, Literal, Node, Table};
+use crate::config::{Access, ConfigError, Holder, Key, KeyUse, Literal, Node, Table, matchable};
 use crate::otlp::{Attributes, Value, with_points};
 use crate::ottl::{View, stringify};
 
@@ -98,7 +98,10 @@ impl Names {
     pub fn contain(&self, name: &[u8]) -> bool {
         match self {
             Self::Strict(names) => names.contains(name),
-            Self::Patterns(patterns) => patterns.iter().any(|pattern| pattern.is_match(name)),
+            Self::Patterns(patterns) => {
+                let name = matchable(name);
+                patterns.iter().any(|pattern| pattern.is_match(&name))
+            }
         }
     }
 }
@@ -212,7 +215,7 @@ impl Test {
                     Expected::Anything => true,
                     Expected::Equal(literal) => literal.value() == value,
                     Expected::Matching(_) if matches!(value, Value::Array(_) | Value::Map(_)) => false,
-                    Expected::Matching(pattern) => pattern.is_match(&stringify(value)),
+                    Expected::Matching(pattern) => pattern.is_match(&matchable(&stringify(value))),
                 })
             }
             Self::Library { name, version } => view.scope.is_some_and(|scope| {

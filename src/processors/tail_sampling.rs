@@ -61,7 +61,7 @@ struct TailSampler {
     leaving: VecDeque<(TraceId, Chain, Verdict)>,
     remembered: Queue<Decided>,
     store: Store,
-    /// The traces of the current batch, under `span-ingest`.
+    /// The traces of the current batch, under `span-ingest`, until it has been judged.
     in_batch: IndexMap<TraceId, ()>,
     pressure: Pressure,
 }
@@ -219,7 +219,7 @@ impl TailSampler {
     /// Budgets are charged at `due`, and not when the host gets round to asking. So a replay spends
     /// them as the live stream did, and a drain does not spend them all in one instant.
     fn decide(&mut self, id: TraceId, due: Timestamp, cx: &mut Context<'_, '_>) {
-        let judged_already = self.settings.judges_batches;
+        let judged_already = self.settings.judges_batches && !self.in_batch.contains_key(&id);
         self.settle(id, cx, |judge, summary| match judged_already {
             true => judge.expire(),
             false => judge.judge(id, summary, due),

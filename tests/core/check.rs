@@ -168,3 +168,13 @@ fn rules_that_never_fire_are_found_for_the_signals_that_were_fed() {
     let scrape = &recording(Signal::Metrics, "vllm/metrics.jsonl")[..1];
     assert_eq!(warnings(config, scrape), ["4 never_fired", "5 never_fired", "15 never_fired"]);
 }
+
+#[test]
+fn a_span_s_statement_in_a_list_about_events_is_pointed_out() {
+    let config = r#"processors:
+  transform:
+    trace_statements:
+      - delete_key(span.attributes, "secret")
+      - delete_key(spanevent.attributes, "secret")"#;
+    assert_eq!(warnings(config, &[]), ["4 mixed_contexts"]);
+}

@@ -89,6 +89,8 @@ fn environment_values_are_filled_in_as_the_collector_does() {
         ("${env:UNSET:-2.5}", json!(2.5)),
         ("<${env:EMPTY:-default}>", json!("<>")),
         ("${env:SECRET}", json!("a: b # ${N}")),
+        ("${env:N:-${env:LIST}}", json!(5)),
+        ("${env:UNSET:-${env:N}}", json!(5)),
         ("${env:LIST}", json!([1, "x"])),
         ("$$N $N $${N}", json!("$N $N ${N}")),
     ] {

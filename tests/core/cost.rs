@@ -244,3 +244,15 @@ fn a_successful_call_without_usage_is_reported() {
 fn a_negative_price_is_refused() {
     assert!(config_error(&cost_with("prices: [{input: -1, output: 1}]")).message.contains("US dollars"));
 }
+
+#[test]
+fn a_library_s_cost_is_never_lost_for_its_type() {
+    let after = |model, stated| {
+        let span = call(1, "openai", model, [1000, 0, 0, 500], &json!({"gen_ai.usage.cost": stated}));
+        let own = object(&run(COST, &[traces(vec![span])]).spans()[0].attributes);
+        (own["gen_ai.usage.cost"].is_number(), own["spansieve.library_cost"].clone())
+    };
+    assert_eq!(after("gpt-0", "0.0123"), (true, Value::Null));
+    assert_eq!(after("gpt-4o-mini", "0.0123"), (true, json!(0.0123)));
+    assert_eq!(after("gpt-0", "2 credits"), (false, json!("2 credits")));
+}

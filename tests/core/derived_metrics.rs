@@ -285,7 +285,7 @@ fn a_host_without_a_timer_is_pointed_to_the_collector() {
 #[test]
 fn mistakes_in_the_settings_are_refused() {
     for (settings, message) in [
-        ("dimensions: [gen_ai.prompt]", "holds content"),
+        ("dimensions: [gen_ai.prompt]", "can hold content"),
         ("buckets: {duration: [2, 1]}", "rising order"),
         ("buckets: {durations: [1]}", "the nearest is \"duration\""),
         ("interval: 0s", "at least 1s"),
@@ -293,4 +293,34 @@ fn mistakes_in_the_settings_are_refused() {
         let error = config_error(&derive(settings));
         assert!(error.message.contains(message), "{error}");
     }
+}
+
+#[test]
+fn a_clock_at_the_end_of_time_does_not_release_for_ever() {
+    let mut run = Run::new(&derive(""), Options::new(1));
+    run.send(&traces(vec![chat(1, &json!({}))]), Some(u64::MAX));
+    assert_eq!(run.batches.iter().filter(|batch| batch.signal == Signal::Metrics).count(), 1);
+}
+
+#[test]
+fn a_dimension_that_could_leak_is_refused_or_warned_of() {
+    assert!(config_error(&derive("dimensions: [exception.message]")).to_string().contains("leak"));
+    assert_eq!(run(&derive("dimensions: [rag.query]"), &[]).warning("content_passed").subject, "rag.query");
+}
+
+#[test]
+fn the_policy_and_the_metric_count_each_tool_call_once() {
+    let tool = |id: u8, parent: u8| {
+        let own = json!({"gen_ai.tool.name": "search", "gen_ai.tool.call.arguments": "{}"});
+        Span { span_id: vec![id; 8], parent_span_id: vec![parent; 8], ..span(1, &own) }
+    };
+    let config = "processors: {genai_metrics: , tail_sampling: {policies: [{name: loops, type: tool_loop}]}}";
+    let loops = |spans: &[Span]| {
+        let run = run(config, &Vec::from_iter(spans.iter().map(|span| traces(vec![span.clone()]))));
+        [run.total("tool_loops_total"), run.total("traces_kept_total")]
+    };
+    // Two calls, each in two spans that arrive in either order, and one span sent again.
+    let twice = [tool(1, 9), tool(2, 1), tool(4, 3), tool(3, 9), tool(3, 9)];
+    assert_eq!(loops(&twice), [0, 0]);
+    assert_eq!(loops(&[&twice[..], &[tool(5, 9)]].concat()), [1, 1]);
 }

@@ -181,3 +181,10 @@ fn from_context_gives_its_default_and_a_warning() {
     assert_eq!(object(&run.spans()[0].attributes), json!({"a": "none"}));
     assert_eq!(run.warnings()[0].code, "no_request_context");
 }
+
+#[test]
+fn an_empty_pattern_is_no_pattern() {
+    let config = r#"processors: {attributes: {actions: [{key: a, pattern: "", action: delete}]}}"#;
+    let spans = run(config, &[traces(vec![span(1, &json!({"a": 1, "b": 2}))])]).spans();
+    assert_eq!(object(&spans[0].attributes), json!({"b": 2}));
+}

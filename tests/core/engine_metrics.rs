@@ -140,3 +140,12 @@ fn a_gauge_that_is_not_a_creation_time_stays() {
     let not_an_engine = ["orders_total", "orders_created"];
     assert_eq!(names_after(scrape(&not_an_engine, &json!({}))), not_an_engine);
 }
+
+#[test]
+fn added_points_do_not_hide_dropped_ones_in_the_books() {
+    let names = ["vllm:time_to_first_token_seconds", "vllm:time_to_first_token_seconds_created"];
+    let run = run(GENAI, &[scrape(&names, &json!({}))]);
+    let books = ["received", "added", "filtered", "emitted"]
+        .map(|entry| run.total(&format!("data_points_{entry}_total")));
+    assert_eq!(books, [2, 1, 1, 2]);
+}

@@ -36,3 +36,18 @@ fn large_output_is_split_and_all_delivered() {
     assert!(run.batches.iter().all(|batch| batch.payload.len() <= 4 << 20));
     assert!(run.spans() == spans);
 }
+
+#[test]
+fn a_huge_resource_above_very_many_spans_is_refused() {
+    let resource = (0..10_001).map(|number| (format!("k{number}"), json!(1))).collect();
+    let request = crate::build::traces_from(&resource, vec![Default::default(); 10_000]);
+    let mut pipeline = Run::new(NOTHING, Options::new(1)).pipeline;
+    let error = pipeline.process(request.signal, request.encoding, &request.payload, None).unwrap_err();
+    assert!(error.code == "too_large" && error.message.contains("100 million"), "{error}");
+}
+
+#[test]
+fn options_do_not_print_secrets() {
+    let printed = format!("{:?}", Options::new(1).set_env("HASH_KEY", "hunter2"));
+    assert!(printed.contains("HASH_KEY") && !printed.contains("hunter2"), "{printed}");
+}

@@ -371,3 +371,37 @@ fn the_tool_loop_policy_works_after_the_arguments_are_gone() {
         }
     }
 }
+
+#[test]
+fn content_is_found_in_arrays_and_under_harmless_names() {
+    let turn = json!({"role": "user", "content": "SECRET"});
+    let own = json!({"gen_ai.system": "x", "acme.history": [turn, [turn], 7], "job": turn, "vllm.prompt": "SECRET"});
+    let outline = json!({"role": "user"});
+    assert_eq!(
+        redacted("", &own),
+        json!({"gen_ai.system": "x", "acme.history": [outline, [outline], 7], "job": outline})
+    );
+    assert_eq!(redacted("keep_keys: [job]", &own)["job"], turn);
+    assert_eq!(redacted_body("", "", &json!([{"gen_ai.prompt": "SECRET", "n": 1}])), json!([{"n": 1}]));
+    assert_eq!(redacted_body("strict: true", "", &json!({"job": {"prompt": "SECRET"}})), Value::Null);
+    assert_eq!(
+        redacted("strict: true", &json!({"code.snippet": "SECRET", "code.lineno": 3})),
+        json!({"code.lineno": 3})
+    );
+    assert_eq!(run(&redact("strict: true"), &[logs("asked SECRET", &Value::Null)]).logs()[0].event_name, "");
+
+    let unredacted = run("processors: {}", &[traces(vec![span(1, &own)])]);
+    assert!(unredacted.warning("content_passed").message.contains("acme.history"));
+}
+
+#[test]
+fn content_that_a_later_processor_brings_back_is_warned_of() {
+    let codes = |settings: &str| {
+        let mapping = "genai: {mappings: [{from: acme.q, to: gen_ai.input.messages}]}";
+        let config = format!("processors: {{genai_redact: {{{settings}}}, {mapping}}}");
+        let run = run(&config, &[traces(vec![span(1, &json!({"acme.q": "SECRET"}))])]);
+        Vec::from_iter(run.warnings().into_iter().map(|warning| warning.code))
+    };
+    assert_eq!(codes(""), ["content_passed"]);
+    assert!(codes("mode: keep").is_empty() && codes("content_keys: [acme.q]").is_empty());
+}

@@ -102,3 +102,10 @@ fn bad_lines_and_cut_off_histograms_are_reported_and_the_rest_is_read() {
         ]
     );
 }
+
+#[test]
+fn a_series_with_several_points_keeps_its_type() {
+    let (requests, errors) = read(b"# TYPE c counter\nc_total 1 1700000000\nc_total 2 1700000015\n# EOF\n");
+    assert_eq!((requests.len(), errors), (2, vec![]));
+    assert!(requests.iter().all(|request| matches!(metrics(request)[0].data, Some(Data::Sum(_)))));
+}

@@ -138,7 +138,24 @@ fn rules_cannot_grow_a_batch_without_bound() {
     for (statements, request) in
         [(&doubling[..], traces(vec![span(1, &megabyte)])), (&copying, many.clone()), (&padding, many)]
     {
-        let run = run(&config("propagate", statements), &[request]);
+        let run = run(&config("silent", statements), &[request]);
         assert!(run.warning("batch_failed").message.contains("limit of 256 MiB"));
+    }
+}
+
+#[test]
+fn a_scrub_gets_past_invalid_utf8_and_duplicate_keys() {
+    let mut twice = span(1, &json!({"p": "SECRET~SECRET"}));
+    twice.attributes.extend(twice.attributes.clone());
+    let mut request = traces(vec![twice]);
+    let at = request.payload.windows(7).position(|bytes| bytes == b"~SECRET").unwrap();
+    request.payload[at] = 0xe2;
+    for statement in [
+        r#"replace_match(attributes["p"], "*", "x")"#,
+        r#"replace_pattern(attributes["p"], "^S.*", "x")"#,
+        r#"set(attributes["p"], "x") where IsMatch(attributes["p"], "^S.*T$")"#,
+    ] {
+        let spans = run(&config("ignore", &[statement]), std::slice::from_ref(&request)).spans();
+        assert_eq!(spans[0].attributes, crate::build::attributes(&json!({"p": "x"})), "{statement}");
     }
 }

@@ -62,7 +62,7 @@ pub fn replay_as(encoding: Encoding, config: &str, input: &[Request]) -> Replay 
     let in_wasm = replay_on(&mut instance(), config, &settings(1), input);
     let native = replay_on(&mut Native, config, &settings(2), input);
     assert!(in_wasm.batches == native.batches, "the component's bytes differ from the native build's");
-    assert_eq!(in_wasm.report, native.report);
+    assert_eq!(in_wasm.report.to_json(), native.report.to_json());
     in_wasm
 }
 

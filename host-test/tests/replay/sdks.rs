@@ -49,13 +49,14 @@ fn token_counts_come_out_under_standard_names_and_no_content_does() {
 fn costs_agree_with_pydantic_ais_own() {
     let (spans, truth) = (replay("", &recording("sdks/pydantic-ai/traces.jsonl")).spans(), truth());
     let priced: Vec<_> = list(&truth["dialects"]["pydantic-ai"]["calls"])
-        .filter_map(|call| Some((&call["span_id"], call["library_cost"].as_f64()?)))
+        .filter_map(|call| Some((call, call["library_cost"]["value"].as_f64()?)))
         .collect();
-    assert!(priced.len() > 20);
-    for (id, expected) in priced {
-        let span = spans.iter().find(|span| span["spanId"] == *id).unwrap();
-        let cost = attribute(span, "gen_ai.usage.cost").unwrap().as_f64().unwrap();
-        assert!((cost - expected).abs() < 1e-9, "{id}: {cost} against {expected}");
+    assert_eq!(priced.len(), 27);
+    for (call, expected) in priced {
+        let ids: Vec<_> = list(&call["same_call_span_ids"]).chain([&call["span_id"]]).collect();
+        let of_call = spans.iter().filter(|span| ids.contains(&&span["spanId"]));
+        let cost: f64 = of_call.filter_map(|span| attribute(span, "gen_ai.usage.cost")?.as_f64()).sum();
+        assert!((cost - expected).abs() < 1e-9, "{}: {cost} against {expected}", call["case"]);
     }
 }
 

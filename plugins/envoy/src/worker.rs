@@ -18,6 +18,8 @@ const NEVER_SPLIT: usize = 1 << 30;
 pub struct Worker {
     pipeline: Pipeline,
     stats: Stats,
+    /// By signal.
+    failed: [f64; 3],
     /// Envoy also starts copies that never see a request. They keep quiet.
     has_traffic: bool,
     /// A sender that is refused once is refused again and again, so one refusal a tick is logged.
@@ -47,7 +49,7 @@ impl Worker {
         stats.publish(&pipeline.report().counters);
         stats.add("requests_refused_total", &[], 0);
         stats.add("warnings_total", &["zero_kept"], 0);
-        Ok(Self { pipeline, stats, has_traffic: false, has_logged_refusal: false })
+        Ok(Self { pipeline, stats, failed: [0.0; 3], has_traffic: false, has_logged_refusal: false })
     }
 
     /// The body to send upstream in place of `body`.
@@ -60,10 +62,23 @@ impl Worker {
             self.log(&output);
             requests.extend(output.batches.into_iter().map(|batch| batch.payload));
             if !output.more {
+                if requests.is_empty() && self.has_newly_failed() {
+                    return Err(Refusal::malformed(
+                        "a processor failed on this request; the warning batch_failed says why",
+                    ));
+                }
                 return export.wrap(requests);
             }
             output = self.pipeline.tick(None);
         }
+    }
+
+    /// Tells a request that a processor lost from one of which nothing was to be kept.
+    fn has_newly_failed(&mut self) -> bool {
+        let report = self.pipeline.report();
+        let failed = ["spans", "data_points", "log_records"]
+            .map(|items| report.total(&format!("{items}_failed_total")));
+        std::mem::replace(&mut self.failed, failed) != failed
     }
 
     pub fn note_refusal(&mut self, refusal: &Refusal) {

@@ -4,14 +4,12 @@ use super::line::{Kind, Labels};
 use super::scrape::{self, Scrape, Series};
 use crate::Timestamp;
 use crate::files::Fault;
+use crate::genai::engine_of;
 use crate::otlp::{
     Attributes, Data, Groups, HistogramPoint, Message, Metric, Number, NumberPoint, Points, Quantile,
     ResourceGroup, ScopeGroup, SummaryPoint, Temporality, Value, text,
 };
 use crate::wording::plain;
-
-/// Engines that put their name before each metric's. A scrape has no job, so this names the service.
-const ENGINES: [&str; 2] = ["vllm", "sglang"];
 
 /// None if no series is sound.
 pub fn request(
@@ -26,10 +24,8 @@ pub fn request(
     scope.items.first()?;
 
     let mut group = ResourceGroup { scopes: vec![scope], ..ResourceGroup::default() };
-    let prefixes = scrape.metrics.iter().filter_map(|metric| metric.name.split(|&byte| byte == b':').next());
-    let mut engines =
-        prefixes.filter_map(|prefix| ENGINES.into_iter().find(|name| name.as_bytes() == prefix));
-    if let Some(engine) = engines.next() {
+    // A scrape has no job to name its service by.
+    if let Some(engine) = scrape.metrics.iter().find_map(|metric| engine_of(&metric.name)) {
         group.resource.attributes.push("service.name", engine.into());
     }
     let mut bytes = Vec::new();

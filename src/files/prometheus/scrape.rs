@@ -70,6 +70,17 @@ impl Scrape {
         Ok(true)
     }
 
+    /// The scrape that a line which was not taken begins. OpenMetrics gives a series' points in a row,
+    /// under one `# TYPE`.
+    pub fn sequel(&self, line: &Line<'_>) -> Self {
+        let mut next = Self::default();
+        if let (Line::Sample(sample), false) = (line, self.ended) {
+            let (name, ..) = self.classify(sample.name);
+            next.declared.extend(self.declared.get(name).map(|own| (name.to_vec(), own.clone())));
+        }
+        next
+    }
+
     fn declaration(&mut self, name: &[u8]) -> &mut Declaration {
         self.declared.entry(name.to_vec()).or_default()
     }

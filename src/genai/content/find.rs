@@ -22,7 +22,9 @@ pub fn found_in_log(record: &LogRecord<'_>, scope: Setting, found: &mut dyn FnMu
     let parts = LogParts::of(record, scope);
     let in_body = match record.body.get() {
         Value::Map(map) => map.iter().any(|(key, value)| holds_content(key, value, parts.fields)),
-        body => parts.body == Class::Content && !is_blank(body),
+        body if parts.body == Class::Content => !is_blank(body),
+        body @ Value::Array(_) => holds_content(b"", body, parts.fields),
+        _ => false,
     };
     if in_body {
         found(b"the body");
@@ -43,7 +45,12 @@ fn found_in(attributes: &Attributes<'_>, setting: Setting, found: &mut dyn FnMut
 }
 
 fn holds_content(key: &[u8], value: Value<'_>, setting: Setting) -> bool {
-    !is_blank(value) && classify(key, value, setting) == Class::Content
+    match (classify(key, value, setting), value) {
+        (Class::Content, _) => !is_blank(value),
+        (_, Value::Map(map)) => map.iter().any(|(key, value)| holds_content(key, value, setting)),
+        (_, Value::Array(array)) => array.iter().any(|element| holds_content(key, element, setting)),
+        _ => false,
+    }
 }
 
 /// OpenInference can be told to hide content, and then writes a marker in its place.

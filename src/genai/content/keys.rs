@@ -92,13 +92,16 @@ pub const METADATA: &str = concat!(
      litellm.request.streaming error.code error.llm_provider event_name
      operation.cost pydantic_ai.cache. agent_name model_name ",
     // Engines' spans, and the labels of their metrics.
-    "vllm. request_id x_request_id rid model request.outcome input_tokens output_tokens ttft_ms avg_itl_ms
+    "vllm.instrumenting_module_name vllm.process_id vllm.process_kind vllm.process_name
+     request_id x_request_id rid model request.outcome input_tokens output_tokens ttft_ms avg_itl_ms
      total_time validation_time queue_time inference_time time_per_token engine engine_type finished_reason
      finish_reason handler method status job instance ",
     // OpenTelemetry's general conventions, without what a user types: queries, headers, command lines.
     "service. telemetry. deployment. host. os. cloud. k8s.cluster. k8s.namespace. k8s.node.name k8s.pod.name
      k8s.pod.uid k8s.deployment. k8s.container.name container.id container.name container.image. faas.name
-     faas.version process.pid process.runtime. process.executable.name code. thread. network. server. net.
+     faas.version process.pid process.runtime. process.executable.name network. server. net.
+     code.function code.function.name code.namespace code.filepath code.file.path code.lineno code.line.number
+     code.column code.column.number thread.id thread.name
      peer.service session.id event.name error.type exception.type exception.escaped otel.scope. otel.status_code
      http.method http.request.method http.status_code http.response.status_code http.route http.scheme
      http.request.resend_count url.scheme url.template rpc.system rpc.system.name rpc.service rpc.method

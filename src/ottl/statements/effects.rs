@@ -1,11 +1,11 @@
 //! What a statement does to attributes, as far as its text shows, for `check`.
 
 use crate::config::{Access, Facts, Key, KeyUse};
-use crate::ottl::Conditions;
 use crate::ottl::expr::Expr;
 use crate::ottl::parser::Statement;
 use crate::ottl::path::{Field, MapOf, Path};
 use crate::ottl::source::Source;
+use crate::ottl::{Conditions, Level};
 use crate::wording::{plain, quoted};
 use crate::{Signal, Warning};
 
@@ -55,6 +55,17 @@ pub fn describe(
             }
         }
         _ => {}
+    }
+}
+
+/// A statement about spans runs on events, if another in its list names those.
+pub fn check_level(source: &Source<'_>, group: Level, facts: &mut Facts) {
+    if group == Level::SpanEvent && source.mentions.levels.iter().all(|(_, own)| *own != group) {
+        let message = "this runs once for each event, and never on a span that has none";
+        let advice = Warning::new("mixed_contexts", format!("line {}", source.node.position.line), message)
+            .evidence("another statement of its list names spanevent, and a list has one context")
+            .help("put the two in groups of their own");
+        facts.advice.push((source.node.position, advice));
     }
 }
 

@@ -1,10 +1,11 @@
 //! The arithmetic of each kind of cumulative point.
 
 use crate::Timestamp;
-use crate::otlp::{Buckets, ExponentialPoint, HistogramPoint, Number, NumberPoint, Signed, Varint};
+use crate::otlp::{
+    Buckets, ExponentialPoint, HistogramPoint, NO_RECORDED_VALUE, Number, NumberPoint, Signed, Varint,
+};
 
 const MAX_BUCKETS: usize = 1024;
-const NO_RECORDED_VALUE: u32 = 1;
 
 /// The totals of a series' last point.
 pub enum Baseline {

@@ -28,9 +28,10 @@ impl EngineMetrics {
         })
     }
 
-    pub fn mend<'a>(&'a mut self, groups: &mut Groups<'a, Metric<'a>>) {
+    /// Returns the number of points added.
+    pub fn mend<'a>(&'a mut self, groups: &mut Groups<'a, Metric<'a>>) -> u64 {
         let Self { keeps_own_names, operation, created_dropped, units_filled, standard_added } = self;
-        let operation: &'a str = operation;
+        let (operation, added_before): (&'a str, _) = (operation, *standard_added);
         groups.for_each_scope(|_, _, metrics| {
             if !metrics.iter().any(|metric| metric_names::of_engine(metric.name).is_some()) {
                 return;
@@ -56,6 +57,7 @@ impl EngineMetrics {
                 metrics.extend(keeps_own_names.then_some(metric));
             }
         });
+        *standard_added - added_before
     }
 
     pub fn count(&self, counters: &mut Counters<'_>) {

@@ -3,7 +3,7 @@
 use super::instruments::Measure;
 use super::series::{Labels, Store};
 use super::settings::{LABELS, Settings};
-use crate::genai::{self, Conventions, Facts, Recent, Side, Usage, keys};
+use crate::genai::{self, Conventions, Facts, Recent, Side, ToolCalls, Usage, keys};
 use crate::hash::Seed;
 use crate::otlp::{Call, Resource, Span, Text, Value};
 
@@ -15,8 +15,7 @@ pub struct Meter {
     hasher: ahash::RandomState,
     /// How often each trace has made each tool call.
     tool_calls: Recent<u32>,
-    /// So that a span that is sent again is not one more call.
-    tool_spans: Recent<()>,
+    tool_spans: ToolCalls,
     /// For each trace, the calls that were counted on an engine's span and still lack a client's duration.
     untimed: Recent<u32>,
 }
@@ -28,7 +27,7 @@ impl Meter {
             tool_loops: 0,
             hasher: seed.hasher(),
             tool_calls: Recent::new(seed),
-            tool_spans: Recent::new(seed),
+            tool_spans: ToolCalls::new(seed),
             untimed: Recent::new(seed),
         }
     }
@@ -80,10 +79,7 @@ impl Meter {
     }
 
     fn tool<'a>(&mut self, span: &mut Span<'a>, resource: &Resource<'a>, settings: &Settings) {
-        let Some(fingerprint) = genai::tool_call(span) else { return };
-        if self.tool_spans.insert(self.hasher.hash_one((span.trace_id, span.span_id)), ()).is_some() {
-            return;
-        }
+        let Some(fingerprint) = self.tool_spans.further(span) else { return };
         let call = self.hasher.hash_one((span.trace_id, fingerprint));
         let repeats = self.tool_calls.get(call).unwrap_or(0).saturating_add(1);
         self.tool_calls.insert(call, repeats);

@@ -1,11 +1,13 @@
 use std::time::Duration;
 
 use super::instruments::{Buckets, Instrument, Measure};
+use crate::Warning;
 use crate::config::{ConfigError, Content, Node, Table, Wildcards};
-use crate::genai::{Conventions, content, keys};
+use crate::genai::content::{Class, Setting, class_of};
+use crate::genai::{Conventions, keys};
 use crate::otlp::Temporality;
 use crate::processors::{Access, Key, Setup};
-use crate::wording::quoted;
+use crate::wording::{plain, quoted};
 
 const MOST_BOUNDARIES: usize = 200;
 
@@ -39,11 +41,11 @@ impl Settings {
         let no_buckets = Node::null(table.node.position);
         Ok(Self {
             conventions,
-            interval: at_least(table, "interval", Duration::from_secs(1), Duration::from_secs(60))?,
+            interval: table.at_least("interval", Duration::from_secs(1), Duration::from_secs(60))?,
             temporality: temporality.unwrap_or(Ok(Temporality::CUMULATIVE))?,
             dimensions: dimensions(table.or_default("dimensions")?, setup)?,
-            max_series: at_least(table, "max_series", 1, 10_000)?,
-            tool_loop_repeats: at_least(table, "tool_loop_repeats", 2, crate::genai::LOOP_REPEATS)?,
+            max_series: table.at_least("max_series", 1, 10_000)?,
+            tool_loop_repeats: table.at_least("tool_loop_repeats", 2, crate::genai::LOOP_REPEATS)?,
             instance_id: table.optional("instance_id")?,
             instruments: Measure::ALL.map(|measure| measure.instrument(conventions).filter(is_wanted)),
             boundaries: (table.node("buckets").unwrap_or(&no_buckets)).table(|table| {
@@ -62,16 +64,6 @@ impl Settings {
     }
 }
 
-fn at_least<T>(table: &mut Table<'_>, key: &'static str, least: T, default: T) -> Result<T, ConfigError>
-where
-    T: for<'n> crate::config::FromNode<'n> + PartialOrd + std::fmt::Debug,
-{
-    let Some(node) = table.node(key) else { return Ok(default) };
-    Some(node.read()?)
-        .filter(|value| *value >= least)
-        .ok_or_else(|| node.expected(&format!("at least {least:?}")))
-}
-
 /// Each is a key, or `{name: key}` as the spanmetrics connector has it.
 fn dimensions(nodes: Vec<&Node>, setup: &mut Setup<'_>) -> Result<Vec<String>, ConfigError> {
     let mut keys: Vec<String> = Vec::new();
@@ -81,15 +73,30 @@ fn dimensions(nodes: Vec<&Node>, setup: &mut Setup<'_>) -> Result<Vec<String>, C
         } else {
             node.read()?
         };
-        if content::is_content(key.as_bytes()) {
-            return Err(node.error(format_args!("{} holds content, which a label would leak", quoted(&key))));
-        }
+        refuse_content(&key, node, setup)?;
         if !LABELS.contains(&key.as_str()) && !keys.contains(&key) {
             setup.uses(node, Access::Reads, Key::Named(key.clone()));
             keys.push(key);
         }
     }
     Ok(keys)
+}
+
+/// Derived metrics leave at once, so no later processor can redact their labels.
+fn refuse_content(key: &str, node: &Node, setup: &mut Setup<'_>) -> Result<(), ConfigError> {
+    let is_private = |setting| matches!(class_of(key.as_bytes(), setting), Class::Content | Class::ErrorText);
+    if is_private(Setting::Plain) {
+        return Err(node.error(format_args!("{} can hold content, which a label would leak", quoted(key))));
+    }
+    if is_private(Setting::GenAi) {
+        let message = format!("the dimension {} is named like a key that holds content", quoted(key));
+        let help =
+            "labels are not redacted afterwards: leave it out, or if it is harmless, copy it to another key";
+        setup.standing.push(
+            Warning::new("content_passed", plain(key.as_bytes()), message).help(help).at(node.position),
+        );
+    }
+    Ok(())
 }
 
 fn boundaries(table: &mut Table<'_>, buckets: Buckets) -> Result<Vec<f64>, ConfigError> {

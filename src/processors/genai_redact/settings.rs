@@ -99,6 +99,15 @@ impl Settings {
         }
     }
 
+    /// Whether a map under this key is judged field by field. A harmless name does not vouch for them.
+    pub fn looks_inside(&self, class: Class, key: &[u8]) -> bool {
+        match class {
+            Class::Metadata => !self.own_keys.keep.as_ref().is_some_and(|list| list.matches(key)),
+            Class::Unknown => !self.strict,
+            _ => false,
+        }
+    }
+
     /// Tells `check` which keys no span has afterwards.
     pub fn declare(&self, node: &Node, setup: &mut Setup<'_>) {
         let mut removed = vec![Class::Content, Class::Outline, Class::ErrorText, Class::Unknown];

@@ -30,7 +30,7 @@ const READERS: [(&str, Reader); 7] = [
         let values = values.collect::<Result<_, _>>()?;
         Ok(Operation::UpdateLabel {
             label: table.required("label")?,
-            new_label: table.optional("new_label")?,
+            new_label: table.unless_empty("new_label")?,
             values,
         })
     }),

@@ -45,8 +45,8 @@ impl Settings {
                 wait_after_root: table
                     .optional::<Duration>("decision_wait_after_root_received")?
                     .filter(|wait| !wait.is_zero()),
-                num_traces: positive(table, "num_traces", 50_000)?,
-                max_waiting_bytes: positive(table, "max_waiting_bytes", 256 << 20)?,
+                num_traces: table.at_least("num_traces", 1, 50_000)?,
+                max_waiting_bytes: table.at_least("max_waiting_bytes", 1, 256 << 20)?,
                 max_trace_bytes: max_trace_bytes.and_then(|bytes| bytes.try_into().ok()).unwrap_or(u32::MAX),
                 remembered_decisions: table
                     .node("decision_cache")
@@ -93,11 +93,6 @@ fn decision_wait(table: &mut Table<'_>, setup: &mut Setup<'_>) -> Result<Duratio
         setup.standing.push(Warning::note("partial_traces", setup.id, message));
     }
     Ok(wait)
-}
-
-fn positive(table: &mut Table<'_>, key: &'static str, default: usize) -> Result<usize, ConfigError> {
-    let Some(node) = table.node(key) else { return Ok(default) };
-    Some(node.read()?).filter(|&limit| limit > 0).ok_or_else(|| node.expected("1 or more"))
 }
 
 fn cache_size(node: &Node) -> Result<usize, ConfigError> {

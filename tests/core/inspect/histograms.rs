@@ -116,3 +116,11 @@ fn two_workers_of_one_service_are_two_series() {
         list(&findings["histograms"]).iter().map(|series| &series["total"]["count"]).collect();
     assert_eq!(totals, [51, 5]);
 }
+
+#[test]
+fn a_label_that_holds_content_is_not_quoted() {
+    let mut point = point(&[1.0], &[1, 0]);
+    point["attributes"] = json!([{"key": "gen_ai.prompt", "value": {"stringValue": "SECRET"}}]);
+    let label = series("histogram", 2, &[point])["attributes"]["gen_ai.prompt"].take();
+    assert!(label.as_str().unwrap().starts_with("(content "), "{label}");
+}

@@ -200,3 +200,21 @@ fn the_collectors_tuning_options_are_taken_with_a_note() {
     assert_eq!(notes, ["expected_new_traces_per_sec", "num_shards"]);
     assert!(run.warnings().is_empty());
 }
+
+#[test]
+fn under_span_ingest_a_trace_pushed_out_by_its_own_batch_is_still_judged() {
+    let config = sampler("sampling_strategy: span-ingest, num_traces: 1,", &[ERRORS]);
+    let spans = vec![failed(timed(0, 0, 1)), timed(1, 0, 1), failed(timed(2, 0, 1))];
+    assert_eq!(kept(&run(&config, &[traces(spans)])), [0, 2]);
+}
+
+#[test]
+fn a_replay_s_clock_recovers_from_a_stray_batch() {
+    let config = sampler("decision_wait: 1s,", &[&policy("few", "rate_limiting", "spans_per_second: 1")]);
+    for stray in [NOON + 70 * 365 * 86_400 * SECOND, u64::MAX] {
+        let mut spans = Vec::from_iter((0..100).map(|trace| timed(trace, 0, 1 + trace * 2000)));
+        spans[5].end_time_unix_nano = stray;
+        let kept = kept(&run(&config, &Vec::from_iter(spans.into_iter().map(|span| traces(vec![span])))));
+        assert!((25..100).all(|trace| kept.contains(&trace)), "{kept:?}");
+    }
+}

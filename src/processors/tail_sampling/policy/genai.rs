@@ -4,7 +4,7 @@ use super::evidence::{Misses, missing_key};
 use super::{Builder, Cause, Inquiry, Origin, Rule, Slot, Summary, Survey, Trace, Why};
 use crate::ConfigError;
 use crate::config::Node;
-use crate::genai::{Facts, cost_of, keys, tool_call};
+use crate::genai::{Facts, ToolCalls, cost_of, keys};
 use crate::otlp::Span;
 use crate::wording::rounded;
 
@@ -116,6 +116,7 @@ impl Rule for Usage {
 struct ToolLoop {
     repeats: u32,
     slot: Slot,
+    calls: ToolCalls,
     most_repeats: f64,
 }
 
@@ -123,13 +124,16 @@ pub fn tool_loop(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn R
     builder.needs_whole_traces(node, "tool_loop")?;
     match node.table(|table| table.or("min_repeats", crate::genai::LOOP_REPEATS))? {
         ..2 => Err(node.error("min_repeats must be 2 or more")),
-        repeats => Ok(Box::new(ToolLoop { repeats, slot: builder.slot(), most_repeats: 0.0 })),
+        repeats => {
+            let calls = ToolCalls::new(builder.setup.options.seed);
+            Ok(Box::new(ToolLoop { repeats, slot: builder.slot(), calls, most_repeats: 0.0 }))
+        }
     }
 }
 
 impl Rule for ToolLoop {
     fn see(&mut self, span: &mut Span<'_>, _: &Origin<'_, '_>, summary: &mut Summary) {
-        let Some(call) = tool_call(span) else { return };
+        let Some(call) = self.calls.further(span) else { return };
         let repeats = summary.tally(self.slot, call.get(), 1.0, |count, _| count + 1.0);
         self.most_repeats = self.most_repeats.max(repeats);
         if repeats >= self.repeats.into() {

@@ -255,11 +255,16 @@ pub(super) fn any_pair(bytes: &[u8], depth: Option<usize>) -> Result<(Text<'_>, 
 }
 
 /// Writes a `KeyValue` as the field `number` of a message.
+#[inline(always)]
 pub(super) fn put_pair(number: u32, key: &[u8], value: Value<'_>, out: &mut Vec<u8>) {
-    out.put_message::<1>(number, |out| {
-        if !key.is_empty() {
-            out.put_bytes(KEY, key);
-        }
-        value.put(VALUE, out);
-    });
+    out.put_message::<1>(
+        number,
+        #[inline(always)]
+        |out| {
+            if !key.is_empty() {
+                out.put_bytes(KEY, key);
+            }
+            value.put(VALUE, out);
+        },
+    );
 }

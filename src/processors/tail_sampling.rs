@@ -126,6 +126,8 @@ impl TailSampler {
     /// Moves the batch's spans into the store. Late ones that are kept stay in the batch.
     fn hold<'a>(&mut self, groups: &mut Groups<'a, Span<'a>>, cx: &mut Context<'a, '_>) {
         self.for_each_origin(groups, |sampler, origin, spans| {
+            sampler.waiting.expect(spans.iter().map(|span| span.trace_id));
+            sampler.remembered.expect(spans.iter().map(|span| span.trace_id));
             spans.retain_mut(|span| sampler.take_in(span, origin, cx))
         });
         let traces: Vec<_> = self.in_batch.drain(..).map(|(id, _)| id).collect();

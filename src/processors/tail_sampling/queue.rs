@@ -15,6 +15,8 @@ pub struct Queue<T> {
     /// Slot numbers, which wrap. Those of traces that have left stay until it is full and is made
     /// anew: taking each one out would cost a cache miss.
     index: HashTable<u32>,
+    /// How many of the last slots are not in the index yet. Entered together, their cache misses overlap.
+    unindexed: usize,
     first_number: u32,
     len: usize,
     hasher: ahash::RandomState,
@@ -25,6 +27,7 @@ impl<T> Queue<T> {
         Self {
             slots: VecDeque::new(),
             index: HashTable::new(),
+            unindexed: 0,
             first_number: 0,
             len: 0,
             hasher: seed.hasher(),
@@ -44,21 +47,22 @@ impl<T> Queue<T> {
     }
 
     pub fn get_mut(&mut self, id: TraceId) -> Option<&mut T> {
-        self.slots.get_mut(self.position(id)?)?.1.as_mut()
+        let position = self.position(id)?;
+        self.slots.get_mut(position)?.1.as_mut()
+    }
+
+    /// Brings these ids' part of the index into the cache, all at once. WebAssembly has no prefetch.
+    pub fn expect(&mut self, ids: impl Iterator<Item = TraceId>) {
+        self.update_index();
+        for id in ids {
+            std::hint::black_box(self.index.find(self.hash(id), |_| true).is_some());
+        }
     }
 
     /// `id` must not be in the queue.
     pub fn push(&mut self, id: TraceId, trace: T) -> &mut T {
-        if self.index.len() == self.index.capacity() {
-            self.index = HashTable::with_capacity(self.slots.len() / 2 * 3 + 2);
-            (0..self.slots.len()).for_each(|position| self.enter(position));
-        }
         self.len += 1;
-        enter(
-            &mut self.index,
-            hash(&self.hasher, id),
-            self.first_number.wrapping_add(self.slots.len() as u32),
-        );
+        self.unindexed = self.unindexed.saturating_add(1);
         self.slots.push_back_mut((id, None)).1.insert(trace)
     }
 
@@ -72,25 +76,34 @@ impl<T> Queue<T> {
         trace
     }
 
-    fn position(&self, id: TraceId) -> Option<usize> {
+    fn position(&mut self, id: TraceId) -> Option<usize> {
+        self.update_index();
         let position = |number: &u32| number.wrapping_sub(self.first_number) as usize;
         let is_it =
             |number: &u32| matches!(self.slots.get(position(number)), Some((own, Some(_))) if *own == id);
-        self.index.find(hash(&self.hasher, id), is_it).map(position)
+        self.index.find(self.hash(id), is_it).map(position)
     }
 
-    fn enter(&mut self, position: usize) {
-        if let Some((id, Some(_))) = self.slots.get(position) {
-            enter(&mut self.index, hash(&self.hasher, *id), self.first_number.wrapping_add(position as u32));
+    #[inline]
+    fn update_index(&mut self) {
+        let mut unindexed = std::mem::take(&mut self.unindexed).min(self.slots.len());
+        if self.index.len() + unindexed > self.index.capacity() {
+            self.index = HashTable::with_capacity(self.slots.len() / 2 * 3 + 2);
+            unindexed = self.slots.len();
+        }
+        for position in self.slots.len() - unindexed..self.slots.len() {
+            if let Some(&(id, Some(_))) = self.slots.get(position) {
+                // There is room, so the table never has to hash a number again.
+                self.index.insert_unique(
+                    self.hash(id),
+                    self.first_number.wrapping_add(position as u32),
+                    |_| 0,
+                );
+            }
         }
     }
-}
 
-fn hash(hasher: &ahash::RandomState, id: TraceId) -> u64 {
-    hasher.hash_one(u128::from_le_bytes(id.0))
-}
-
-/// There is always room, so the table never has to hash a number again.
-fn enter(index: &mut HashTable<u32>, hash: u64, number: u32) {
-    index.insert_unique(hash, number, |_| 0);
+    fn hash(&self, id: TraceId) -> u64 {
+        self.hasher.hash_one(u128::from_le_bytes(id.0))
+    }
 }

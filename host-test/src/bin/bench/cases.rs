@@ -132,26 +132,38 @@ impl Bench {
     fn against_peer(&self, config: &str, stream: &Stream) -> Result<Value> {
         let input = stream.requests()?;
         let rate = |seconds: f64| (stream.spans as f64 / seconds).round();
-        let ours = time(&mut self.component.instantiate()?, config, &input, self.runs)?;
+        let mut instance = self.component.instantiate()?;
         if self.alone {
-            return Ok(json!({"spans_per_cpu_second": {"component": rate(ours.seconds)}}));
+            let seconds = time(&mut instance, config, &input, self.runs)?.seconds;
+            return Ok(json!({"spans_per_cpu_second": {"component": rate(seconds)}}));
         }
-        let native = time(&mut Native, config, &input, self.runs)?;
-        ensure!(native.output == ours.output, "the native build and the component differ");
+        let job = Job::new(config, &input)?;
         let copy = || input.iter().try_for_each(|request| discard(vec![black_box(request).clone()]));
-        let copy_seconds = median_of(self.runs, || Ok(cpu_seconds(copy)?.0))?;
-        let (peer, peer_output) = Job::new(config, &input)?.time_peer(self.runs)?;
-        let peer_seconds = figure(&peer, "median_cpu_seconds")?;
+        // The sides take turns, since a shared machine's speed drifts.
+        let (mut rounds, mut version, mut spans_out) = (Vec::new(), Value::Null, 0);
+        for _ in 0..self.runs {
+            let native = time(&mut Native, config, &input, 1)?;
+            let ours = time(&mut instance, config, &input, 1)?;
+            let (mut peer, peer_output) = job.time_peer(1)?;
+            let peer_seconds = figure(&peer, "median_cpu_seconds")?;
+            rounds.push([ours.seconds, peer_seconds, native.seconds, cpu_seconds(copy)?.0]);
+            ensure!(native.output == ours.output, "the native build and the component differ");
+            (version, spans_out) =
+                (peer["collector"].take(), outputs::ensure_equal(&ours.output, &peer_output)?);
+        }
+        let [ours, peer, native, copy] =
+            [0, 1, 2, 3].map(|side| median(rounds.iter().map(|round| round[side]).collect()));
         Ok(json!({
-            "ratio": peer_seconds / ours.seconds,
-            "collector_version": peer["collector"],
+            "ratio": peer / ours,
+            "ratio_by_round": Vec::from_iter(rounds.iter().map(|[ours, peer, ..]| peer / ours)),
+            "collector_version": version,
             "bytes_per_span": bytes(&input) / stream.spans,
-            "spans_out": outputs::ensure_equal(&ours.output, &peer_output)?,
+            "spans_out": spans_out,
             "spans_per_cpu_second": {
-                "component": rate(ours.seconds),
-                "collector": rate(peer_seconds),
-                "native": rate(native.seconds),
-                "plain_copy": rate(copy_seconds),
+                "component": rate(ours),
+                "collector": rate(peer),
+                "native": rate(native),
+                "plain_copy": rate(copy),
             },
         }))
     }

@@ -6,8 +6,11 @@ TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 WASM_CARGO := scripts/wasm-cargo
 WASM_FLAGS := --locked --target wasm32-unknown-unknown --profile wasm
 WASM_DIR := $(TARGET_DIR)/wasm32-unknown-unknown/wasm
+# `dev` builds much sooner, and runs slower.
+PROFILE := release
+NATIVE_DIR := $(TARGET_DIR)/$(PROFILE:dev=debug)
 # Always the same two packages: any other choice gives other features, and builds wasmtime again.
-NATIVE_FLAGS := --locked --release -p spansieve-cli -p spansieve-host
+NATIVE_FLAGS := --locked --profile $(PROFILE) -p spansieve-cli -p spansieve-host
 
 # Leaves an unchanged file alone, so that what depends on it is not made again.
 publish = @mkdir -p dist && { cmp -s $(1) $@ || { cp $(1) $@.new && mv $@.new $@; }; }
@@ -33,10 +36,10 @@ lint: rust-lint ## Check formatting and run the linters
 
 rust-lint:
 	cargo fmt --all --check
-	cargo clippy --locked --release --workspace --all-targets -- -D warnings
+	cargo clippy --locked --profile $(PROFILE) --workspace --all-targets -- -D warnings
 
 bench: native dist/spansieve.wasm dist/spansieve-envoy.wasm dist/peer ## Measure against the Collector, into dist/bench.json; BENCH=--help lists options
-	$(TARGET_DIR)/release/bench $(BENCH)
+	$(NATIVE_DIR)/bench $(BENCH)
 
 dist: dist/spansieve dist/replay dist/spansieve.wasm dist/spansieve-envoy.wasm ## Build every program and module into dist/
 
@@ -48,7 +51,7 @@ native:
 	cargo build $(NATIVE_FLAGS)
 
 dist/spansieve dist/replay: dist/%: native
-	$(call publish,$(TARGET_DIR)/release/$*)
+	$(call publish,$(NATIVE_DIR)/$*)
 
 dist/spansieve.wasm: always
 	$(WASM_CARGO) rustc $(WASM_FLAGS) -p spansieve-component -- -C linker=wasm-component-ld

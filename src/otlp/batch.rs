@@ -10,12 +10,12 @@ pub trait Item<'a>: Message<'a> {
         1
     }
 
-    /// When it, or each of its points, happened.
     /// The number of its own attributes, and of the events or data points under them.
     fn breadth(&self) -> (usize, usize) {
         (0, 0)
     }
 
+    /// When it, or each of its points, happened.
     fn times(&self, each: &mut impl FnMut(Timestamp));
 }
 

@@ -8,14 +8,15 @@ mod unused;
 use std::collections::BTreeMap;
 
 use self::census::Census;
-use crate::config::{self, Content, Node, Position, Rule};
+use crate::config::{self, Content, Node, Position};
+use crate::declarations::DeclaredRule;
 use crate::pipeline::Stage;
 use crate::pipeline::plan::{Layout, type_of};
 use crate::wording::{plain, quoted};
 use crate::{BatchError, ConfigError, Encoding, Options, Pipeline, Signal, Warning};
 
 /// Each is built and run on its own.
-const MOST_PIPELINES: usize = 100;
+const MAX_PIPELINES: usize = 100;
 
 /// A warning or a note, and the place in the config that it is about.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,9 +47,9 @@ pub struct Finding {
 pub fn check(config: &str, options: &Options) -> Result<Check, ConfigError> {
     let root = config::parse(config, options, &mut Vec::new())?;
     let layout = Layout::read(&root).map_err(|error| error.located_in(&root))?;
-    if let Some((name, _)) = layout.pipelines.get(MOST_PIPELINES) {
+    if let Some((name, _)) = layout.pipelines.get(MAX_PIPELINES) {
         return Err(name
-            .error(format_args!("this is past the limit of {MOST_PIPELINES} pipelines"))
+            .error(format_args!("this is past the limit of {MAX_PIPELINES} pipelines"))
             .located_in(&root));
     }
     let trials = trials(config, &layout, options)?;
@@ -120,8 +121,11 @@ impl Check {
                 warnings.extend(spelling::findings(&stages, signal, &self.census));
                 for stage in stages {
                     warnings.extend(self.about_stage(stage, signal));
-                    let tried =
-                        stage.facts.rules.iter().filter(|rule| rule.signal.is_none_or(|own| own == signal));
+                    let tried = stage
+                        .declarations
+                        .rules
+                        .iter()
+                        .filter(|rule| rule.signal.is_none_or(|own| own == signal));
                     for rule in tried.filter(|_| self.census.has(signal)) {
                         rules.entry(rule.position).or_insert((rule, stage, false)).2 |=
                             rule.fired.times() > 0;
@@ -142,11 +146,11 @@ impl Check {
     }
 
     fn about_stage(&self, stage: &Stage, signal: Signal) -> Vec<Warning> {
-        let facts = &stage.facts;
+        let declarations = &stage.declarations;
         let mut warnings: Vec<_> =
-            facts.advice.iter().map(|(position, advice)| advice.clone().at(*position)).collect();
+            declarations.advice.iter().map(|(position, advice)| advice.clone().at(*position)).collect();
         for (position, key) in
-            facts.numeric_keys.iter().filter(|(_, key)| self.census.has_double(signal, key))
+            declarations.numeric_keys.iter().filter(|(_, key)| self.census.has_double(signal, key))
         {
             let note = Warning::note(
                 "collector_differs",
@@ -159,7 +163,8 @@ impl Check {
             ));
             warnings.push(note.at(*position));
         }
-        let forced = facts.forced_services.iter().filter(|(.., own)| own.is_none_or(|own| own == signal));
+        let forced =
+            declarations.forced_services.iter().filter(|(.., own)| own.is_none_or(|own| own == signal));
         warnings.extend(
             forced.filter_map(|(position, name, _)| Some(self.merged_services(name, signal)?.at(*position))),
         );
@@ -209,7 +214,7 @@ fn find_entry(entries: &[(Node, Node)], is_it: &dyn Fn(&Node, &Node) -> bool) ->
     here.or_else(|| entries.iter().find_map(|(_, value)| within(value, is_it)))
 }
 
-fn never_fired(rule: &Rule, processor: &str) -> Warning {
+fn never_fired(rule: &DeclaredRule, processor: &str) -> Warning {
     let why = match rule.noun {
         "condition" => "it was never true, or an earlier one always was",
         _ => "nothing that reached it matched, so it changed nothing",

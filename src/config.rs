@@ -3,7 +3,6 @@
 
 mod env;
 mod error;
-mod facts;
 mod node;
 mod options;
 mod pattern;
@@ -13,7 +12,6 @@ mod wildcards;
 mod yaml;
 
 pub use error::{ConfigError, Position};
-pub use facts::{Access, Facts, Fired, Holder, Key, KeyUse, Rule};
 pub use node::{Content, Literal, Node};
 pub use options::Options;
 pub use pattern::{matchable, regex, unicode_regex};

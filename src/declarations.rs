@@ -5,26 +5,26 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use regex::bytes::Regex;
 
-use super::{Node, Position};
+use crate::config::{Node, Position};
 use crate::{Signal, Warning};
 
 #[derive(Default)]
-pub struct Facts {
+pub struct Declarations {
     pub advice: Vec<(Position, Warning)>,
     /// In the order in which they happen.
     pub key_uses: Vec<KeyUse>,
-    pub rules: Vec<Rule>,
+    pub rules: Vec<DeclaredRule>,
     /// Where every resource is given one `service.name`, whatever it had; that name; and for which signal.
     pub forced_services: Vec<(Position, String, Option<Signal>)>,
     /// The keys of `numeric_attribute` policies that are not known to hold doubles.
     pub numeric_keys: Vec<(Position, String)>,
 }
 
-impl Facts {
+impl Declarations {
     /// Registers a rule that should fire on real data. `noun` is what the user calls it.
     pub fn rule(&mut self, node: &Node, noun: &'static str, signal: Option<Signal>) -> Fired {
         let fired = Fired::default();
-        self.rules.push(Rule { position: node.position, noun, signal, fired: fired.clone() });
+        self.rules.push(DeclaredRule { position: node.position, noun, signal, fired: fired.clone() });
         fired
     }
 
@@ -94,7 +94,7 @@ impl Key {
 }
 
 #[derive(Clone)]
-pub struct Rule {
+pub struct DeclaredRule {
     pub position: Position,
     pub noun: &'static str,
     pub signal: Option<Signal>,

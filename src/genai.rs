@@ -1,11 +1,11 @@
 //! The GenAI vocabulary: its names, the dialects that are translated into it, and the rule by which each
 //! model call is counted once.
 
+mod call_attributes;
 mod calls;
 pub mod content;
 mod conventions;
 mod dialects;
-mod facts;
 pub mod keys;
 mod messages;
 pub mod metric_names;
@@ -19,10 +19,10 @@ mod tool_call;
 mod translator;
 mod words;
 
+pub use call_attributes::{CallAttributes, Side, Usage, count, repeat_mark};
 pub use calls::Calls;
 pub use conventions::Conventions;
 pub use dialects::DIALECTS;
-pub use facts::{Facts, Side, Usage, count, repeat_mark};
 pub use outcome::{cost_of, failed};
 pub use read::number;
 pub use recent::Recent;

@@ -32,7 +32,7 @@ use crate::otlp::{Batch, json};
 use crate::{BatchError, ConfigError, Encoding, Options, Report, Request, Warning};
 
 /// A trace is judged once this many later spans have come, so that memory stays bounded.
-const MOST_OPEN_SPANS: usize = 200_000;
+const MAX_OPEN_SPANS: usize = 200_000;
 
 /// One pass over some telemetry.
 ///
@@ -81,7 +81,7 @@ impl Inspection {
         let protobuf = protobuf_of(request)?;
         let batch = Batch::decode(request.signal, &protobuf);
         self.analysis.add(batch.map_err(|error| BatchError::unreadable(request.signal, &error))?);
-        self.analysis.close_beyond(MOST_OPEN_SPANS, drop);
+        self.analysis.close_beyond(MAX_OPEN_SPANS, drop);
         if let Some(replay) = &mut self.replay {
             replay.process(request.signal, &protobuf, drop);
         }

@@ -17,6 +17,7 @@
 
 mod check;
 mod config;
+mod declarations;
 pub mod files;
 mod genai;
 mod hash;

@@ -60,7 +60,7 @@ impl Signal {
         }
     }
 
-    /// What the books count.
+    /// What the counts count.
     pub(crate) fn item(self) -> &'static str {
         match self {
             Self::Traces => "span",

@@ -8,6 +8,7 @@ mod conditions;
 mod converters;
 mod datum;
 mod editors;
+mod eval_context;
 mod expr;
 mod fault;
 mod fields;
@@ -15,15 +16,14 @@ mod lexer;
 mod metric_editors;
 mod parser;
 mod path;
-mod scene;
 mod source;
 mod statements;
 mod store;
 mod stringify;
 
 pub use conditions::Conditions;
+pub use eval_context::View;
 pub use fault::{ErrorMode, Halt};
-pub use scene::View;
 pub use statements::Statements;
 pub use stringify::stringify;
 

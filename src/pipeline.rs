@@ -1,19 +1,19 @@
-//! Runs a config's processors over batches, and keeps the books.
+//! Runs a config's processors over batches, and keeps the counts.
 
-mod board;
-mod books;
+mod active_warnings;
 mod clock;
 mod content_check;
+mod counts;
 mod outbox;
 pub(crate) mod plan;
 mod stage;
 
 use std::borrow::Cow;
 
-use self::board::Board;
-use self::books::Books;
+use self::active_warnings::ActiveWarnings;
 use self::clock::Clock;
 use self::content_check::ContentCheck;
+use self::counts::PipelineCounts;
 use self::outbox::Outbox;
 use self::plan::Plan;
 use self::stage::Run;
@@ -30,7 +30,7 @@ use crate::{ConfigError, Encoding, Options, Report, Signal, Timestamp, Warning, 
 /// 4. Call [`drain`](Self::drain) at the end of the input, or at shutdown.
 ///
 /// Each of these returns an [`Output`]: send its batches on, show its warnings, and while it has
-/// [`more`](Output::more), call `tick` (or `drain`, when draining) again. After every call the books
+/// [`more`](Output::more), call `tick` (or `drain`, when draining) again. After every call the counts
 /// in the [`report`](Self::report) balance:
 /// received + added = emitted + sampled out + filtered + failed + held, where only metrics are ever
 /// added.
@@ -56,8 +56,8 @@ pub struct Pipeline {
     plan: Plan,
     pub(crate) shared: Shared,
     clock: Clock,
-    books: Books,
-    board: Board,
+    counts: PipelineCounts,
+    active_warnings: ActiveWarnings,
     outbox: Outbox,
     content_checks: Vec<ContentCheck>,
     /// Nothing has come in since the last drain.
@@ -115,8 +115,8 @@ impl Pipeline {
             plan,
             shared: Shared::new(options.seed),
             clock: Clock::default(),
-            books: Books::default(),
-            board: Board::default(),
+            counts: PipelineCounts::default(),
+            active_warnings: ActiveWarnings::default(),
             outbox: Outbox::new(options),
             drained: false,
         })
@@ -136,7 +136,7 @@ impl Pipeline {
         payload: &[u8],
         now: Option<Timestamp>,
     ) -> Result<Output, BatchError> {
-        self.take_in(signal, encoding, payload, now).inspect_err(|_| self.books.refused += 1)?;
+        self.take_in(signal, encoding, payload, now).inspect_err(|_| self.counts.refused += 1)?;
         Ok(self.tick(None))
     }
 
@@ -157,11 +157,11 @@ impl Pipeline {
 
     /// The figures so far, and the warnings that stand.
     pub fn report(&self) -> Report {
-        let mut counters = self.books.counters();
+        let mut counters = self.counts.counters();
         for stage in &self.plan.stages {
             stage.count(&mut counters);
         }
-        Report { counters, warnings: self.standing_warnings() }
+        Report { counters, warnings: self.diagnose() }
     }
 
     /// The processors that a signal goes through, in order.
@@ -198,7 +198,7 @@ impl Pipeline {
         }
         // What was due before this batch came is decided without it, however rarely the host ticks.
         self.release(false);
-        self.books.receive(signal, batch.count());
+        self.counts.receive(signal, batch.count());
         self.plan.stages.iter_mut().for_each(|stage| stage.watch(&batch));
         let (mut run, plan) = self.run(&arena, false);
         run.through(plan.stages_of(signal), batch, protobuf.len());
@@ -219,22 +219,22 @@ impl Pipeline {
     }
 
     fn run<'a, 'p>(&'p mut self, arena: &'a Arena, draining: bool) -> (Run<'a, 'p>, &'p mut Plan) {
-        let Self { plan, shared, clock, books, outbox, content_checks, .. } = self;
-        (Run { arena, shared, clock, books, outbox, content_checks, draining }, plan)
+        let Self { plan, shared, clock, counts, outbox, content_checks, .. } = self;
+        (Run { arena, shared, clock, counts, outbox, content_checks, draining }, plan)
     }
 
     fn output(&mut self, at_end: bool) -> Output {
         let more = self.outbox.is_full();
-        let batches = self.outbox.take(&mut self.books);
+        let batches = self.outbox.take(&mut self.counts);
         let now = self.clock.now();
-        let review = self.board.is_due(now, &self.books) || at_end;
+        let review = self.active_warnings.is_due(now, &self.counts) || at_end;
         let warnings =
-            if review { self.board.review(self.standing_warnings(), now, &self.books) } else { Vec::new() };
+            if review { self.active_warnings.review(self.diagnose(), now, &self.counts) } else { Vec::new() };
         Output { batches, warnings, more }
     }
 
-    fn standing_warnings(&self) -> Vec<Warning> {
-        let mut warnings = self.plan.standing.clone();
+    fn diagnose(&self) -> Vec<Warning> {
+        let mut warnings = self.plan.warnings.clone();
         let (now, at_end) = (self.clock.now(), self.drained);
         let mut diagnosis = Diagnosis { warnings: &mut warnings, now, at_end };
         for stage in &self.plan.stages {

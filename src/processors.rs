@@ -18,8 +18,8 @@ mod transform;
 
 pub use setup::Setup;
 
-pub use crate::config::{Access, Key};
 use crate::config::{ConfigError, Node};
+pub use crate::declarations::{Access, Key};
 use crate::genai::Calls;
 use crate::hash::Seed;
 use crate::otlp::{Arena, Batch, Groups, Metric, TraceId};
@@ -27,25 +27,25 @@ use crate::report::Counters;
 use crate::{Signal, Timestamp, Warning};
 
 /// Every type of processor that a config can name.
-pub const KINDS: &[Kind] = &[
+pub const FACTORIES: &[Factory] = &[
     // Ours.
-    genai::KIND,
-    genai_cost::KIND,
-    genai_redact::KIND,
-    genai_metrics::KIND,
+    genai::FACTORY,
+    genai_cost::FACTORY,
+    genai_redact::FACTORY,
+    genai_metrics::FACTORY,
     // The Collector's, for editing.
-    attributes::KIND,
-    cumulative_to_delta::KIND,
-    filter::KIND,
-    metrics_transform::KIND,
-    resource::KIND,
-    transform::KIND,
+    attributes::FACTORY,
+    cumulative_to_delta::FACTORY,
+    filter::FACTORY,
+    metrics_transform::FACTORY,
+    resource::FACTORY,
+    transform::FACTORY,
     // The Collector's, for sampling.
-    probabilistic_sampler::KIND,
-    tail_sampling::KIND,
+    probabilistic_sampler::FACTORY,
+    tail_sampling::FACTORY,
 ];
 
-pub struct Kind {
+pub struct Factory {
     /// The current name, then older spellings.
     pub names: &'static [&'static str],
     pub signals: &'static [Signal],
@@ -60,7 +60,7 @@ type Build = fn(&Node, &mut Setup<'_>) -> Result<Box<dyn Processor>, ConfigError
 /// One step of a pipeline. One instance serves all the signals whose pipelines list it.
 ///
 /// The pipeline counts a batch before and after each step, so a processor cannot lose an item without
-/// the books showing it.
+/// the counts showing it.
 pub trait Processor: Send {
     /// Edits the batch in place. `self` is borrowed for as long as the batch lives, so an edit can
     /// point at text in the config.

@@ -34,7 +34,7 @@ impl Counter {
 /// What a pipeline has done so far, and what it has to say.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
-    /// The books of each signal, each policy's figures, and what each processor counts.
+    /// The counts of each signal, each policy's figures, and what each processor counts.
     pub counters: Vec<Counter>,
     /// The warnings and notes that stand now.
     pub warnings: Vec<Warning>,

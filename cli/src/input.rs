@@ -13,7 +13,7 @@ use crate::status::BadUsage;
 use crate::terminal;
 
 /// A file of the wrong kind can have a bad record on each of a million lines.
-const MOST_ERRORS_SHOWN: u64 = 50;
+const MAX_ERRORS_SHOWN: u64 = 50;
 
 const BAR: &str = "{bar:32.cyan} {decimal_bytes} of {decimal_total_bytes}, {eta} left";
 const SPINNER: &str = "{spinner:.cyan} {decimal_bytes} read";
@@ -86,8 +86,8 @@ impl Inputs {
             }
         }
         progress.bar.finish_and_clear();
-        if progress.unreadable > MOST_ERRORS_SHOWN {
-            let unshown = terminal::count((progress.unreadable - MOST_ERRORS_SHOWN) as f64);
+        if progress.unreadable > MAX_ERRORS_SHOWN {
+            let unshown = terminal::count((progress.unreadable - MAX_ERRORS_SHOWN) as f64);
             terminal::print_error(format_args!("and {unshown} more, which are not shown"));
         }
         Ok(progress.unreadable)
@@ -108,7 +108,7 @@ impl Progress {
 
     fn complain(&mut self, error: impl Display) {
         self.unreadable += 1;
-        if self.unreadable <= MOST_ERRORS_SHOWN {
+        if self.unreadable <= MAX_ERRORS_SHOWN {
             self.bar.suspend(|| terminal::print_error(error));
         }
     }

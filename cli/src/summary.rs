@@ -10,7 +10,7 @@ pub const BOOKS: [&str; 3] = ["spans", "data_points", "log_records"];
 const ENTRIES: [&str; 6] = ["received", "added", "emitted", "sampled_out", "filtered", "failed"];
 
 /// `--report` has them all.
-const MOST_CHANGES_A_PROCESSOR: usize = 8;
+const MAX_CHANGES_A_PROCESSOR: usize = 8;
 
 const BAR_CELLS: usize = 12;
 
@@ -78,13 +78,13 @@ fn changes(processors: &[Rows<'_>]) -> Option<String> {
     for processor in processors {
         let changes: Vec<_> =
             processor.rows.iter().filter(|row| row.value > 0.0 && row.name.ends_with("_total")).collect();
-        for (index, row) in changes.iter().take(MOST_CHANGES_A_PROCESSOR).enumerate() {
+        for (index, row) in changes.iter().take(MAX_CHANGES_A_PROCESSOR).enumerate() {
             let name = if index == 0 { processor.name } else { "" };
             let value = if row.value.fract() == 0.0 { count(row.value) } else { format!("{:.4}", row.value) };
             table.row([name, &value, &describe(row)]);
             has_rows = true;
         }
-        if let Some(more @ 1..) = changes.len().checked_sub(MOST_CHANGES_A_PROCESSOR) {
+        if let Some(more @ 1..) = changes.len().checked_sub(MAX_CHANGES_A_PROCESSOR) {
             table.styled_row(FAINT, ["", "", &format!("and {more} more, which --report lists")]);
         }
     }

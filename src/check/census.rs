@@ -6,8 +6,8 @@ use crate::genai::keys::SERVICE_NAME;
 use crate::otlp::{Attributes, Batch, Value, json, with_groups};
 use crate::{Encoding, Signal};
 
-const MOST_KEYS: usize = 10_000;
-const MOST_SERVICES: usize = 8;
+const MAX_KEYS: usize = 10_000;
+const MAX_SERVICES: usize = 8;
 const LONGEST_NAME: usize = 256;
 
 #[derive(Default)]
@@ -34,7 +34,7 @@ impl Census {
             seen.add_keys(&resource.attributes);
             seen.add_keys(&scope.attributes);
             let service = resource.attributes.get(SERVICE_NAME).and_then(Value::as_str);
-            if let Some(service) = service.filter(|_| seen.services.len() < MOST_SERVICES) {
+            if let Some(service) = service.filter(|_| seen.services.len() < MAX_SERVICES) {
                 seen.services.insert(service.chars().take(LONGEST_NAME).collect());
             }
         }));
@@ -86,7 +86,7 @@ impl Seen {
             };
             if let Some(was_double) = self.keys.get_mut(key) {
                 *was_double |= is_double;
-            } else if self.keys.len() < MOST_KEYS {
+            } else if self.keys.len() < MAX_KEYS {
                 self.keys.insert(key.to_owned(), is_double);
             }
         }

@@ -1,7 +1,7 @@
 //! Follows each attribute along a pipeline, to find the rules that read it where it cannot be.
 
 use super::census::Census;
-use crate::config::{Access, Holder, Key, KeyUse};
+use crate::declarations::{Access, Holder, Key, KeyUse};
 use crate::genai::keys::SERVICE_NAME;
 use crate::pipeline::Stage;
 use crate::wording::quoted;
@@ -13,8 +13,9 @@ const RESOURCE_PREFIXES: [&str; 9] =
 
 /// What the stages do to attributes of `signal`, in order, each with its stage's id.
 pub fn key_uses<'s>(stages: &[&'s Stage], signal: Signal) -> Vec<(&'s str, &'s KeyUse)> {
-    let uses =
-        stages.iter().flat_map(|stage| stage.facts.key_uses.iter().map(|used| (stage.id.as_str(), used)));
+    let uses = stages
+        .iter()
+        .flat_map(|stage| stage.declarations.key_uses.iter().map(|used| (stage.id.as_str(), used)));
     uses.filter(|(_, used)| used.signal.is_none_or(|own| own == signal)).collect()
 }
 

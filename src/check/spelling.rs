@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::census::Census;
 use super::flow::key_uses;
-use crate::config::Access;
+use crate::declarations::Access;
 use crate::genai::keys;
 use crate::pipeline::Stage;
 use crate::wording::quoted;
@@ -14,7 +14,7 @@ use crate::{Signal, Warning};
 const SHORTEST_KEY: usize = 10;
 
 /// Each unknown key is compared with every real one, so a generated config is checked only this far.
-const MOST_KEYS: usize = 500;
+const MAX_KEYS: usize = 500;
 
 /// The keys that rules about LLM telemetry name most.
 const WELL_KNOWN: &[&str] = &[
@@ -67,7 +67,7 @@ pub fn findings(stages: &[&Stage], signal: Signal, census: &Census) -> Vec<Warni
         let key = used.key.name()?;
         ((SHORTEST_KEY..256).contains(&key.len()) && !real.contains(key)).then_some((key, used))
     });
-    let findings = unknown.take(MOST_KEYS).filter_map(|(key, used)| {
+    let findings = unknown.take(MAX_KEYS).filter_map(|(key, used)| {
         let near = real.iter().filter_map(|real| Some((slips(key, real)?, real))).min()?.1;
         let warning = Warning::new("key_misspelt", key, format!("{} looks like a misspelling", quoted(key)));
         Some(warning.help(format_args!("the nearest is {}", quoted(near))).at(used.position))

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::config::{Facts, Node};
-use crate::pipeline::plan::{Layout, kind_of};
+use crate::config::Node;
+use crate::declarations::Declarations;
+use crate::pipeline::plan::{Layout, factory_of};
 use crate::processors::Setup;
 use crate::wording::quoted;
 use crate::{ConfigError, Options, Warning};
@@ -33,7 +34,7 @@ fn build(key: &Node, settings: &Node, options: &Options) -> Result<(), ConfigErr
         options,
         after_sampler: None,
         standing: Vec::new(),
-        facts: Facts::default(),
+        declarations: Declarations::default(),
     };
-    kind_of(key)?.map_or(Ok(()), |kind| (kind.build)(settings, &mut setup).map(drop))
+    factory_of(key)?.map_or(Ok(()), |factory| (factory.build)(settings, &mut setup).map(drop))
 }

@@ -6,7 +6,7 @@ use crate::Warning;
 use crate::otlp::MAX_DEPTH;
 use crate::wording::quoted;
 
-const MOST_UNSET_WARNINGS: usize = 20;
+const MAX_UNSET_WARNINGS: usize = 20;
 
 pub struct Expansion<'e> {
     pub options: &'e Options,
@@ -102,7 +102,7 @@ impl Expansion<'_> {
         }
         let value = self.options.env.get(name).map(String::as_str).or(default);
         let is_news = |warnings: &[Warning]| warnings.iter().all(|warning| warning.subject != name);
-        if value.is_none() && self.warnings.len() < MOST_UNSET_WARNINGS && is_news(self.warnings) {
+        if value.is_none() && self.warnings.len() < MAX_UNSET_WARNINGS && is_news(self.warnings) {
             let message =
                 format!("line {}: the variable {name} is not set, so it is read as empty", position.line);
             let help = format!("set it, or give a default: ${{env:{name}:-value}}");

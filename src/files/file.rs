@@ -10,7 +10,7 @@ use super::{Fault, Found, Place, Position, ReadError, Record, looks, protobuf, w
 use crate::wording::counted;
 
 const HEAD_BYTES: usize = 4096;
-const MOST_EARLY_FAULTS: usize = 20;
+const MAX_EARLY_FAULTS: usize = 20;
 
 /// The records of one file.
 pub struct File<'r> {
@@ -110,7 +110,7 @@ impl<'r> File<'r> {
 
 impl Doubt {
     fn add(&mut self, fault: Fault) {
-        if self.faults.len() < MOST_EARLY_FAULTS {
+        if self.faults.len() < MAX_EARLY_FAULTS {
             self.faults.push(fault);
         } else {
             self.further_faults += 1;

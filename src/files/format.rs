@@ -10,7 +10,7 @@ use super::stream::Stream;
 use super::{json, protobuf, zstd};
 
 /// A download may gzip a file that is compressed already. A file can also unpack to itself.
-const MOST_COMPRESSIONS: usize = 2;
+const MAX_COMPRESSIONS: usize = 2;
 
 pub enum Format {
     /// Also whatever is not recognised, since requests may follow a damaged start.
@@ -28,8 +28,8 @@ pub fn detect(mut stream: Stream<'_>) -> (Stream<'_>, Format) {
             head if zstd::starts(head) => Stream::new(zstd::Decoder::new(stream)),
             _ => break,
         };
-        if compressions == MOST_COMPRESSIONS {
-            let message = format!("it is compressed more than the limit of {MOST_COMPRESSIONS} times over");
+        if compressions == MAX_COMPRESSIONS {
+            let message = format!("it is compressed more than the limit of {MAX_COMPRESSIONS} times over");
             stream = Stream::ended(Some(io::Error::new(io::ErrorKind::FileTooLarge, message)));
         }
     }

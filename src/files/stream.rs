@@ -5,7 +5,7 @@ use crate::otlp::MAX_BATCH_BYTES;
 const CHUNK_BYTES: usize = 64 << 10;
 
 /// Reading on past bad data must end somewhere, or an endless line would never be refused.
-const MOST_BYTES_WITHOUT_A_RECORD: usize = 4 * MAX_BATCH_BYTES;
+const MAX_BYTES_WITHOUT_A_RECORD: usize = 4 * MAX_BATCH_BYTES;
 
 /// A reader that can look ahead as far as it needs. It reads no further than that, so that a pipe's
 /// records come out as they go in. A failure ends it, and is kept to be reported after the data.
@@ -53,7 +53,7 @@ impl<'r> Stream<'r> {
         let result = loop {
             match source.read(room) {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Ok(1..) if self.bytes_without_a_record > MOST_BYTES_WITHOUT_A_RECORD => break Err(gave_up()),
+                Ok(1..) if self.bytes_without_a_record > MAX_BYTES_WITHOUT_A_RECORD => break Err(gave_up()),
                 result => break result,
             }
         };
@@ -95,7 +95,7 @@ fn gave_up() -> io::Error {
     let message = format!(
         "no record within the limit of {} MiB was found in {} MiB, so the rest was not read",
         MAX_BATCH_BYTES >> 20,
-        MOST_BYTES_WITHOUT_A_RECORD >> 20
+        MAX_BYTES_WITHOUT_A_RECORD >> 20
     );
     io::Error::new(io::ErrorKind::FileTooLarge, message)
 }

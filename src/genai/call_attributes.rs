@@ -49,7 +49,7 @@ pub enum Side {
 
 /// Reads both generations of the conventions and their older names. Other dialects need `genai` first.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Facts<'a> {
+pub struct CallAttributes<'a> {
     pub operation: Option<Text<'a>>,
     pub provider: Option<Text<'a>>,
     pub request_model: Option<Text<'a>>,
@@ -64,7 +64,7 @@ pub struct Facts<'a> {
     pub(super) marked: Option<Call>,
 }
 
-impl<'a> Facts<'a> {
+impl<'a> CallAttributes<'a> {
     pub fn of(span: &Span<'a>) -> Self {
         let side = if span.kind == SpanKind::SERVER { Side::Server } else { Side::Client };
         let mut facts = Self { side, ..Self::default() };

@@ -4,7 +4,7 @@
 //! and sums it up. The first one seen is counted, since it may have left before the other arrives.
 
 use super::recent::Recent;
-use super::{Facts, Side};
+use super::{CallAttributes, Side};
 use crate::hash::Seed;
 use crate::otlp::{Call, Groups, Span, SpanId, Value};
 
@@ -96,7 +96,7 @@ impl Calls {
         // A model's own span is the better one to count, since an agent's can mix several models.
         let mut sums = Vec::new();
         for span in traces.items_mut().filter(|span| is_new(span)) {
-            let facts = Facts::of(span);
+            let facts = CallAttributes::of(span);
             match facts.marked {
                 // It is left out of the ledger, or it could turn the span that was counted into a repeat.
                 Some(call) => span.notes.call = call,
@@ -135,7 +135,7 @@ impl Calls {
         }
     }
 
-    fn enter(&mut self, span: &mut Span<'_>, facts: &Facts<'_>) {
+    fn enter(&mut self, span: &mut Span<'_>, facts: &CallAttributes<'_>) {
         let (own, parent) = (self.key(span, span.span_id), self.key(span, span.parent_span_id));
         let tokens = Tokens::of(facts);
         let id = self.response_id(span, facts, tokens);
@@ -195,7 +195,7 @@ impl Calls {
         }
     }
 
-    fn response_id(&self, span: &Span<'_>, facts: &Facts<'_>, tokens: Tokens) -> Option<ResponseId> {
+    fn response_id(&self, span: &Span<'_>, facts: &CallAttributes<'_>, tokens: Tokens) -> Option<ResponseId> {
         // An agent's span carries the id of its last call, if any, and the usage of all.
         if facts.operation.is_some_and(|operation| operation.starts_with(b"invoke_")) {
             return None;
@@ -245,7 +245,7 @@ impl Judged {
 }
 
 impl Tokens {
-    fn of(facts: &Facts<'_>) -> Self {
+    fn of(facts: &CallAttributes<'_>) -> Self {
         let narrow = |count: Option<u64>| count.unwrap_or(0).try_into().unwrap_or(u32::MAX);
         Self { input: narrow(facts.usage.input), output: narrow(facts.usage.output) }
     }

@@ -4,13 +4,13 @@ use serde::Serialize;
 
 use super::first_token::{FirstToken, Waits};
 use super::headlines::{self, Headline};
-use super::histograms::{Histogram, Histograms, MOST_SERIES};
+use super::histograms::{Histogram, Histograms, MAX_SERIES};
 use super::lens::Lens;
 use super::loops::{Loops, ToolLoop};
 use super::names::Sender;
 use super::outline::Outline;
 use super::soundness::{Flaws, Soundness};
-use super::startup::{MOST_STARTUPS, Startup};
+use super::startup::{MAX_STARTUPS, Startup};
 use super::traces::{OpenTraces, Summary, Top};
 use super::tree::Place;
 use super::usage::{Spending, Usage};
@@ -23,7 +23,7 @@ pub struct Analysis {
     open: OpenTraces,
     input: Input,
     waits: Waits,
-    startups: Top<Startup, MOST_STARTUPS>,
+    startups: Top<Startup, MAX_STARTUPS>,
     histograms: Histograms,
     spending: Spending,
     loops: Loops,
@@ -118,9 +118,8 @@ impl Analysis {
         let mut warnings = report.warnings;
         if self.histograms.left_out > 0 {
             let points = counted(self.histograms.left_out, "point");
-            let message = format!(
-                "only the first {MOST_SERIES} histogram series are shown, without {points} of others"
-            );
+            let message =
+                format!("only the first {MAX_SERIES} histogram series are shown, without {points} of others");
             warnings.push(Warning::new("series_limit", "histograms", message));
         }
         let mut answers = Answers {

@@ -17,9 +17,9 @@ use crate::Timestamp;
 use crate::genai::content;
 use crate::otlp::{Attributes, Data, Groups, Metric, NO_RECORDED_VALUE, Temporality, Value};
 
-pub const MOST_SERIES: usize = 10_000;
-const MOST_LABELS: usize = 64;
-const MOST_WINDOWS: usize = 60;
+pub const MAX_SERIES: usize = 10_000;
+const MAX_LABELS: usize = 64;
+const MAX_WINDOWS: usize = 60;
 
 type Labels = BTreeMap<Name, Name>;
 
@@ -128,7 +128,7 @@ impl Histograms {
     }
 
     fn read(&mut self, identity: Identity, reading: Reading) {
-        let is_full = self.series.len() >= MOST_SERIES;
+        let is_full = self.series.len() >= MAX_SERIES;
         match self.series.get_mut(&identity) {
             Some(series) => series.advance(reading),
             None if is_full => self.left_out += 1,
@@ -160,7 +160,7 @@ impl Histograms {
 }
 
 fn labels(attributes: &Attributes<'_>) -> Labels {
-    attributes.iter().take(MOST_LABELS).map(|(key, value)| (name(key), label(key, value))).collect()
+    attributes.iter().take(MAX_LABELS).map(|(key, value)| (name(key), label(key, value))).collect()
 }
 
 /// Content is never quoted. Two bytes of its hash keep most series apart, and give nothing away.
@@ -219,7 +219,7 @@ impl Series {
         };
         self.total = self.total.plus(&gain);
         if next.time >= latest.time {
-            if self.windows.len() == MOST_WINDOWS {
+            if self.windows.len() == MAX_WINDOWS {
                 self.windows.pop_front();
             }
             self.windows.push_back(window(start, next.time, &gain));

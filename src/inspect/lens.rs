@@ -40,7 +40,7 @@ impl Lens {
     pub fn apply<'a>(&'a mut self, batch: &mut Batch<'a>, arena: &'a Arena) {
         let signal = batch.signal();
         let now = batch.median_time().unwrap_or_default();
-        for stage in self.stages.iter_mut().filter(|stage| stage.kind.signals.contains(&signal)) {
+        for stage in self.stages.iter_mut().filter(|stage| stage.factory.signals.contains(&signal)) {
             let shared = &mut self.shared;
             let mut cx =
                 Context { arena, shared, now, wall_time: now, draining: false, newly_held: 0, added: 0 };
@@ -62,7 +62,7 @@ impl Lens {
 }
 
 fn is(stage: &Stage, name: &str) -> bool {
-    stage.kind.names.contains(&name)
+    stage.factory.names.contains(&name)
 }
 
 /// Those of the traces pipeline that neither drop spans nor make metrics of them.
@@ -72,6 +72,6 @@ fn editing_stages(config: &str, options: &Options) -> Result<Vec<Stage>, ConfigE
     let mut stages: Vec<_> = plan.stages.into_iter().map(Some).collect();
     let in_order = order.into_iter().filter_map(|index| stages.get_mut(index)?.take());
     Ok(in_order
-        .filter(|stage| !stage.kind.samples && !is(stage, "filter") && !is(stage, "genai_metrics"))
+        .filter(|stage| !stage.factory.samples && !is(stage, "filter") && !is(stage, "genai_metrics"))
         .collect())
 }

@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use crate::otlp::{Attributes, Value};
 
 const LONGEST_NAME_BYTES: usize = 200;
-const MOST_GROUPS: usize = 1000;
+const MAX_GROUPS: usize = 1000;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Name(Arc<str>);
@@ -73,7 +73,7 @@ pub struct ByName<T>(BTreeMap<Name, T>);
 
 impl<T: Default> ByName<T> {
     pub fn of(&mut self, name: &Name) -> &mut T {
-        let has_room = self.0.len() < MOST_GROUPS || self.0.contains_key(name);
+        let has_room = self.0.len() < MAX_GROUPS || self.0.contains_key(name);
         self.0.entry(if has_room { name.clone() } else { "(others)".into() }).or_default()
     }
 

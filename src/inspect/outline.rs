@@ -5,10 +5,10 @@ use std::num::NonZeroU64;
 use super::first_token::Wait;
 use super::names::{Name, Sender, name, name_in};
 use super::usage::Spend;
-use crate::genai::{self, Facts, keys};
+use crate::genai::{self, CallAttributes, keys};
 use crate::otlp::{Call, Scope, Span, Value};
 
-const MOST_FINISH_REASONS: usize = 16;
+const MAX_FINISH_REASONS: usize = 16;
 
 pub struct Outline {
     pub name: Name,
@@ -27,7 +27,7 @@ pub struct Outline {
 impl Outline {
     /// The span has been through `genai`.
     pub fn of(span: &mut Span<'_>, scope: &Scope<'_>, sender: &Sender) -> Self {
-        let facts = Facts::of(span);
+        let facts = CallAttributes::of(span);
         let wait = wait_of(span);
         let is_clients_wait = wait.is_some() && facts.side == genai::Side::Client;
         Self {
@@ -56,10 +56,10 @@ pub fn wait_of(span: &Span<'_>) -> Option<Wait> {
     })
 }
 
-fn spend_of(span: &Span<'_>, facts: &Facts<'_>) -> Option<Spend> {
+fn spend_of(span: &Span<'_>, facts: &CallAttributes<'_>) -> Option<Spend> {
     let usage = facts.counted(span)?;
     let reasons = match span.attributes.get(keys::FINISH_REASONS) {
-        Some(Value::Array(reasons)) => reasons.iter().take(MOST_FINISH_REASONS).collect(),
+        Some(Value::Array(reasons)) => reasons.iter().take(MAX_FINISH_REASONS).collect(),
         _ => Vec::new(),
     };
     Some(Spend {

@@ -7,8 +7,8 @@ use super::traces::{Trace, as_text};
 use super::tree;
 use crate::otlp::TraceId;
 
-pub const MOST_STARTUPS: usize = 20;
-const MOST_STEPS: usize = 1000;
+pub const MAX_STARTUPS: usize = 20;
+const MAX_STEPS: usize = 1000;
 
 #[derive(Serialize)]
 pub struct Startup {
@@ -49,7 +49,7 @@ impl Startup {
             service,
             start: tree::epoch_seconds(start),
             seconds: end.since(start).as_secs_f64(),
-            steps: steps.take(MOST_STEPS).collect(),
+            steps: steps.take(MAX_STEPS).collect(),
         })
     }
 }

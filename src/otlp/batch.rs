@@ -5,7 +5,7 @@ use super::{Attributes, LogRecord, Malformed, Metric, Signal, Span, Text, Timest
 
 /// A span, a metric or a log record.
 pub trait Item<'a>: Message<'a> {
-    /// What the books count: one, but a metric's data points.
+    /// What the counts count: one, but a metric's data points.
     fn count(&self) -> usize {
         1
     }
@@ -83,9 +83,9 @@ macro_rules! with_groups {
 pub(crate) use with_groups;
 
 /// A rule can look through a resource's attributes for each span under it, and a span's for each event.
-const MOST_INHERITED_ATTRIBUTES: u64 = 100_000_000;
+const MAX_INHERITED_ATTRIBUTES: u64 = 100_000_000;
 
-/// A request as protobuf, and the number of items that the books count in it.
+/// A request as protobuf, and the number of items that the counts count in it.
 pub struct Encoded {
     pub bytes: Vec<u8>,
     pub count: u64,
@@ -100,7 +100,7 @@ impl<'a> Batch<'a> {
             Signal::Metrics => Self::Metrics(Groups::decode(bytes, limits)?),
             Signal::Logs => Self::Logs(Groups::decode(bytes, limits)?),
         };
-        if with_groups!(&batch, groups => groups.inherited_attributes()) > MOST_INHERITED_ATTRIBUTES {
+        if with_groups!(&batch, groups => groups.inherited_attributes()) > MAX_INHERITED_ATTRIBUTES {
             return Err(Malformed::past_limit(
                 "attributes, counted again for each span, event or point under them, pass the limit of 100 million",
             ));

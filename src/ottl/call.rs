@@ -3,15 +3,15 @@
 use regex::bytes::Regex;
 
 use super::datum::Datum;
+use super::eval_context::EvalContext;
 use super::expr::Expr;
 use super::fault::{Fault, Outcome};
-use super::scene::Scene;
 use crate::otlp::{Text, Value};
 
-pub type Convert = for<'a> fn(&'a Arguments, &Scene<'_, 'a>) -> Outcome<Datum<'a>>;
+pub type Convert = for<'a> fn(&'a Arguments, &EvalContext<'_, 'a>) -> Outcome<Datum<'a>>;
 
 /// Says whether it changed anything.
-pub type Edit = for<'a> fn(&'a Arguments, &mut Scene<'_, 'a>) -> Outcome<bool>;
+pub type Edit = for<'a> fn(&'a Arguments, &mut EvalContext<'_, 'a>) -> Outcome<bool>;
 
 pub struct Function<Run> {
     pub name: &'static str,
@@ -64,21 +64,21 @@ impl Arguments {
         self.0.get(index).unwrap_or(const { &Expr::NIL })
     }
 
-    pub fn get<'a>(&'a self, index: usize, scene: &Scene<'_, 'a>) -> Outcome<Datum<'a>> {
-        self.expr(index).eval(scene)
+    pub fn get<'a>(&'a self, index: usize, cx: &EvalContext<'_, 'a>) -> Outcome<Datum<'a>> {
+        self.expr(index).eval(cx)
     }
 
-    pub fn text<'a>(&'a self, index: usize, scene: &Scene<'_, 'a>) -> Outcome<Text<'a>> {
-        self.get(index, scene)?.text()
+    pub fn text<'a>(&'a self, index: usize, cx: &EvalContext<'_, 'a>) -> Outcome<Text<'a>> {
+        self.get(index, cx)?.text()
     }
 
-    pub fn given<'a>(&'a self, index: usize, scene: &Scene<'_, 'a>) -> Outcome<Option<Datum<'a>>> {
-        Ok(Some(self.get(index, scene)?).filter(|datum| !datum.is_nil()))
+    pub fn given<'a>(&'a self, index: usize, cx: &EvalContext<'_, 'a>) -> Outcome<Option<Datum<'a>>> {
+        Ok(Some(self.get(index, cx)?).filter(|datum| !datum.is_nil()))
     }
 
     /// Saturates, so that it means the same on 32-bit WebAssembly.
-    pub fn count<'a>(&'a self, index: usize, scene: &Scene<'_, 'a>) -> Outcome<usize> {
-        match self.get(index, scene)?.int()? {
+    pub fn count<'a>(&'a self, index: usize, cx: &EvalContext<'_, 'a>) -> Outcome<usize> {
+        match self.get(index, cx)?.int()? {
             ..0 => Err(Fault::new("a length or a position is negative")),
             count => Ok(count.try_into().unwrap_or(usize::MAX)),
         }
@@ -93,11 +93,11 @@ impl Arguments {
     }
 
     /// The elements of a list. One that is written out is not built first.
-    pub fn list<'a>(&'a self, index: usize, scene: &Scene<'_, 'a>) -> Outcome<Vec<Datum<'a>>> {
+    pub fn list<'a>(&'a self, index: usize, cx: &EvalContext<'_, 'a>) -> Outcome<Vec<Datum<'a>>> {
         match self.expr(index) {
-            Expr::List(items) => items.iter().map(|item| item.eval(scene)).collect(),
+            Expr::List(items) => items.iter().map(|item| item.eval(cx)).collect(),
             left_out if left_out.is_nil() => Ok(Vec::new()),
-            expr => match expr.eval(scene)? {
+            expr => match expr.eval(cx)? {
                 Datum::Value(Value::Array(array)) => Ok(array.iter().map(Datum::Value).collect()),
                 other => Err(other.is_not("array")),
             },

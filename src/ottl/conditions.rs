@@ -1,10 +1,11 @@
 use super::Level;
+use super::eval_context::{EvalContext, View};
 use super::expr::Expr;
 use super::fault::{ErrorMode, Faults, Halt};
 use super::parser::Parser;
-use super::scene::{Scene, View};
 use super::source::{Source, context_of};
-use crate::config::{ConfigError, Facts, Fired, Node, Position};
+use crate::config::{ConfigError, Node, Position};
+use crate::declarations::{Declarations, Fired};
 use crate::otlp::{Arena, Resource, Scope, Span};
 use crate::{Signal, Warning};
 
@@ -13,7 +14,7 @@ pub struct Conditions {
     level: Level,
     conditions: Vec<Condition>,
     faults: Faults,
-    facts: Facts,
+    declarations: Declarations,
 }
 
 struct Condition {
@@ -53,13 +54,13 @@ impl Conditions {
         level: Level,
         mode: ErrorMode,
     ) -> Self {
-        let mut facts = Facts::default();
+        let mut declarations = Declarations::default();
         let conditions = parsed.into_iter().map(|(expr, source)| {
-            facts.key_uses.extend(source.reads(signal));
-            let fired = facts.rule(source.node, "condition", Some(signal));
+            declarations.key_uses.extend(source.reads(signal));
+            let fired = declarations.rule(source.node, "condition", Some(signal));
             Condition { expr, position: source.node.position, fired }
         });
-        Self { level, conditions: conditions.collect(), faults: Faults::new(mode), facts }
+        Self { level, conditions: conditions.collect(), faults: Faults::new(mode), declarations }
     }
 
     pub fn level(&self) -> Level {
@@ -70,12 +71,12 @@ impl Conditions {
         self.conditions.is_empty()
     }
 
-    pub fn facts(&self) -> &Facts {
-        &self.facts
+    pub fn declarations(&self) -> &Declarations {
+        &self.declarations
     }
 
     pub fn keys_read(&self) -> impl Iterator<Item = &str> {
-        self.facts.key_uses.iter().filter_map(|used| used.key.name())
+        self.declarations.key_uses.iter().filter_map(|used| used.key.name())
     }
 
     /// Conditions on events match a span if they match any of its events.
@@ -96,13 +97,12 @@ impl Conditions {
 
     pub fn matches(&self, view: &View<'_>) -> Result<bool, Halt> {
         // What a condition computes is not kept, and an arena that is never used allocates nothing.
-        self.hold_in(&Scene::reading(view, &Arena::default()))
+        self.hold_in(&EvalContext::reading(view, &Arena::default()))
     }
 
-    pub(super) fn hold_in<'a>(&'a self, scene: &Scene<'_, 'a>) -> Result<bool, Halt> {
+    pub(super) fn hold_in<'a>(&'a self, cx: &EvalContext<'_, 'a>) -> Result<bool, Halt> {
         for Condition { expr, position, fired } in &self.conditions {
-            let holds =
-                expr.holds(scene).or_else(|fault| self.faults.meet(*position, fault).map(|()| false))?;
+            let holds = expr.holds(cx).or_else(|fault| self.faults.meet(*position, fault).map(|()| false))?;
             fired.mark_if(holds);
             if holds {
                 return Ok(true);

@@ -11,8 +11,8 @@ use sha2::{Digest, Sha256, Sha512};
 
 use super::call::{Arguments, Convert, Function, Param, Takes, any, optional, param};
 use super::datum::{Comparison, Datum};
+use super::eval_context::EvalContext;
 use super::fault::{Fault, Outcome};
-use super::scene::Scene;
 use super::store::Store;
 use super::stringify;
 use crate::config::matchable;
@@ -139,8 +139,8 @@ pub const MAPPINGS: [(&str, Mapping); 4] = [
 
 const SECOND: i64 = 1_000_000_000;
 
-fn mapped<'a>(mapping: Mapping, arguments: &'a Arguments, scene: &Scene<'_, 'a>) -> Outcome<Datum<'a>> {
-    Ok(scene.store.text(mapping(arguments.text(0, scene)?))?.into())
+fn mapped<'a>(mapping: Mapping, arguments: &'a Arguments, cx: &EvalContext<'_, 'a>) -> Outcome<Datum<'a>> {
+    Ok(cx.store.text(mapping(arguments.text(0, cx)?))?.into())
 }
 
 fn lower(bytes: &[u8]) -> Vec<u8> {
@@ -247,23 +247,21 @@ fn parse_json<'a>(json: &[u8], store: Store<'a>) -> Outcome<Datum<'a>> {
     }))
 }
 
-fn concat<'a>(arguments: &'a Arguments, scene: &Scene<'_, 'a>) -> Outcome<Datum<'a>> {
-    let delimiter: &[u8] = arguments.text(1, scene)?;
-    let pieces = arguments.list(0, scene)?.into_iter().flat_map(|datum| {
+fn concat<'a>(arguments: &'a Arguments, cx: &EvalContext<'_, 'a>) -> Outcome<Datum<'a>> {
+    let delimiter: &[u8] = arguments.text(1, cx)?;
+    let pieces = arguments.list(0, cx)?.into_iter().flat_map(|datum| {
         [Ok(Cow::Borrowed(delimiter)), string_like(datum).map(|text| text.unwrap_or(Cow::Borrowed(b"<nil>")))]
     });
-    Ok(scene.store.join(pieces.skip(1))?.into())
+    Ok(cx.store.join(pieces.skip(1))?.into())
 }
 
-fn split<'a>(arguments: &'a Arguments, scene: &Scene<'_, 'a>) -> Outcome<Datum<'a>> {
-    let (whole, delimiter) = (arguments.text(0, scene)?, arguments.text(1, scene)?);
+fn split<'a>(arguments: &'a Arguments, cx: &EvalContext<'_, 'a>) -> Outcome<Datum<'a>> {
+    let (whole, delimiter) = (arguments.text(0, cx)?, arguments.text(1, cx)?);
     let piece = |piece| Ok(Value::Str(text(piece)));
     Ok(Datum::Value(if delimiter.is_empty() {
-        scene
-            .store
-            .array(whole.char_indices().filter_map(|(start, end, _)| whole.get(start..end)).map(piece))?
+        cx.store.array(whole.char_indices().filter_map(|(start, end, _)| whole.get(start..end)).map(piece))?
     } else {
-        scene.store.array(whole.split_str(delimiter).map(piece))?
+        cx.store.array(whole.split_str(delimiter).map(piece))?
     }))
 }
 
@@ -273,9 +271,9 @@ pub fn char_start(bytes: &[u8], index: usize) -> usize {
 }
 
 /// Counts bytes, and leaves out a character that it would cut: half of one is not valid OTLP.
-fn substring<'a>(arguments: &'a Arguments, scene: &Scene<'_, 'a>) -> Outcome<Datum<'a>> {
-    let whole: &[u8] = arguments.text(0, scene)?;
-    let (start, length) = (arguments.count(1, scene)?, arguments.count(2, scene)?);
+fn substring<'a>(arguments: &'a Arguments, cx: &EvalContext<'_, 'a>) -> Outcome<Datum<'a>> {
+    let whole: &[u8] = arguments.text(0, cx)?;
+    let (start, length) = (arguments.count(1, cx)?, arguments.count(2, cx)?);
     let end = start.saturating_add(length);
     if length == 0 || end > whole.len() {
         return Err(Fault::new("the range is empty, or goes past the end of the string"));
@@ -285,20 +283,20 @@ fn substring<'a>(arguments: &'a Arguments, scene: &Scene<'_, 'a>) -> Outcome<Dat
     Ok(part.get(cut..).into())
 }
 
-fn extract_patterns<'a>(arguments: &'a Arguments, scene: &Scene<'_, 'a>) -> Outcome<Datum<'a>> {
+fn extract_patterns<'a>(arguments: &'a Arguments, cx: &EvalContext<'_, 'a>) -> Outcome<Datum<'a>> {
     let pattern = arguments.pattern(1)?;
-    let captures = pattern.captures(arguments.text(0, scene)?);
+    let captures = pattern.captures(arguments.text(0, cx)?);
     let groups = captures.iter().flat_map(|captures| pattern.capture_names().zip(captures.iter()));
     let named = groups.filter_map(|(name, group)| {
         Some(Ok((name?, Value::Str(text(group.map_or(&[][..], |group| group.as_bytes()))))))
     });
-    Ok(scene.store.map(named)?.into())
+    Ok(cx.store.map(named)?.into())
 }
 
-fn len<'a>(arguments: &'a Arguments, scene: &Scene<'_, 'a>) -> Outcome<Datum<'a>> {
+fn len<'a>(arguments: &'a Arguments, cx: &EvalContext<'_, 'a>) -> Outcome<Datum<'a>> {
     let length = match arguments.expr(0).whole_map() {
-        Some(map) => map.get(scene).map_or(0, |attributes| attributes.len()),
-        None => match arguments.get(0, scene)? {
+        Some(map) => map.get(cx).map_or(0, |attributes| attributes.len()),
+        None => match arguments.get(0, cx)? {
             Datum::Value(Value::Str(text)) => text.len(),
             Datum::Value(Value::Bytes(bytes)) => bytes.len(),
             Datum::Value(Value::Array(array)) => array.iter().count(),

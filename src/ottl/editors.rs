@@ -8,9 +8,9 @@ use regex::bytes::Regex;
 use super::call::{Arguments, Edit, Function, Param, Takes, any, optional, param};
 use super::converters::{Mapping, char_start};
 use super::datum::Datum;
+use super::eval_context::EvalContext;
 use super::expr::Expr;
 use super::fault::{Fault, Outcome};
-use super::scene::Scene;
 use super::store::Store;
 use crate::config::matchable;
 use crate::otlp::{Attributes, Text, Value, text};
@@ -77,51 +77,51 @@ pub const EDITORS: &[Function<Edit>] = &[
 ];
 
 /// A missing value leaves the target alone, so that a copy never wipes it. Only `nil` itself empties it.
-fn set<'a>(arguments: &'a Arguments, scene: &mut Scene<'_, 'a>) -> Outcome<bool> {
+fn set<'a>(arguments: &'a Arguments, cx: &mut EvalContext<'_, 'a>) -> Outcome<bool> {
     let source = arguments.expr(1);
-    let datum = source.eval(scene)?;
+    let datum = source.eval(cx)?;
     if datum.is_nil() && !source.is_nil() {
         return Ok(false);
     }
-    arguments.expr(0).assign(scene, datum)?;
+    arguments.expr(0).assign(cx, datum)?;
     Ok(true)
 }
 
-fn append<'a>(arguments: &'a Arguments, scene: &mut Scene<'_, 'a>) -> Outcome<bool> {
-    let mut elements = match arguments.given(0, scene)? {
+fn append<'a>(arguments: &'a Arguments, cx: &mut EvalContext<'_, 'a>) -> Outcome<bool> {
+    let mut elements = match arguments.given(0, cx)? {
         Some(Datum::Value(Value::Array(array))) => array.iter().map(Datum::Value).collect(),
         single => Vec::from_iter(single),
     };
-    elements.extend(arguments.given(1, scene)?);
-    elements.extend(arguments.list(2, scene)?);
-    let array = scene.store.array(elements.into_iter().map(Datum::value))?;
-    arguments.expr(0).assign(scene, array.into())?;
+    elements.extend(arguments.given(1, cx)?);
+    elements.extend(arguments.list(2, cx)?);
+    let array = cx.store.array(elements.into_iter().map(Datum::value))?;
+    arguments.expr(0).assign(cx, array.into())?;
     Ok(true)
 }
 
 pub fn key_set<'a>(
     arguments: &'a Arguments,
     index: usize,
-    scene: &Scene<'_, 'a>,
+    cx: &EvalContext<'_, 'a>,
 ) -> Outcome<BTreeSet<Text<'a>>> {
-    arguments.list(index, scene)?.into_iter().map(Datum::text).collect()
+    arguments.list(index, cx)?.into_iter().map(Datum::text).collect()
 }
 
 fn retain<'a>(
     arguments: &'a Arguments,
-    scene: &mut Scene<'_, 'a>,
+    cx: &mut EvalContext<'_, 'a>,
     keep: impl Fn(Text<'a>) -> bool,
 ) -> Outcome<bool> {
-    arguments.expr(0).edit_map(scene, |map, _| {
+    arguments.expr(0).edit_map(cx, |map, _| {
         let before = map.len();
         map.retain(|key, _| keep(key));
         Ok(map.len() < before)
     })
 }
 
-fn limit<'a>(arguments: &'a Arguments, scene: &mut Scene<'_, 'a>) -> Outcome<bool> {
-    let (limit, priority) = (arguments.count(1, scene)?, key_set(arguments, 2, scene)?);
-    arguments.expr(0).edit_map(scene, |map, _| {
+fn limit<'a>(arguments: &'a Arguments, cx: &mut EvalContext<'_, 'a>) -> Outcome<bool> {
+    let (limit, priority) = (arguments.count(1, cx)?, key_set(arguments, 2, cx)?);
+    arguments.expr(0).edit_map(cx, |map, _| {
         let before = map.len();
         let mut room = limit.saturating_sub(map.iter().filter(|(key, _)| priority.contains(key)).count());
         map.retain(|key, _| priority.contains(key) || room.checked_sub(1).map(|left| room = left).is_some());
@@ -143,12 +143,12 @@ fn edit_strings<'a>(
     fault.map_or(Ok(changed), Err)
 }
 
-fn truncate_all<'a>(arguments: &'a Arguments, scene: &mut Scene<'_, 'a>) -> Outcome<bool> {
-    let limit = arguments.count(1, scene)?;
-    let marker: &[u8] = arguments.given(3, scene)?.map_or(Ok(text("")), Datum::text)?;
+fn truncate_all<'a>(arguments: &'a Arguments, cx: &mut EvalContext<'_, 'a>) -> Outcome<bool> {
+    let limit = arguments.count(1, cx)?;
+    let marker: &[u8] = arguments.given(3, cx)?.map_or(Ok(text("")), Datum::text)?;
     let room =
         limit.checked_sub(marker.len()).ok_or_else(|| Fault::new("the marker is longer than the limit"))?;
-    arguments.expr(0).edit_map(scene, |map, store| {
+    arguments.expr(0).edit_map(cx, |map, store| {
         edit_strings(map, |long| {
             if long.len() <= limit {
                 return Ok(None);
@@ -159,11 +159,11 @@ fn truncate_all<'a>(arguments: &'a Arguments, scene: &mut Scene<'_, 'a>) -> Outc
     })
 }
 
-fn merge_maps<'a>(arguments: &'a Arguments, scene: &mut Scene<'_, 'a>) -> Outcome<bool> {
-    let (source, strategy) = (arguments.get(1, scene)?, arguments.text(2, scene)?);
-    scene.store.spend(source.value()?.size())?;
+fn merge_maps<'a>(arguments: &'a Arguments, cx: &mut EvalContext<'_, 'a>) -> Outcome<bool> {
+    let (source, strategy) = (arguments.get(1, cx)?, arguments.text(2, cx)?);
+    cx.store.spend(source.value()?.size())?;
     let source = source.map()?;
-    arguments.expr(0).edit_map(scene, |map, _| {
+    arguments.expr(0).edit_map(cx, |map, _| {
         let mut left: BTreeMap<_, _> = source.iter().collect();
         let mut changed = false;
         map.edit(|key, _| {
@@ -187,7 +187,7 @@ fn without_repeats<'a>(pairs: &[(Text<'a>, Value<'a>)]) -> Attributes<'a> {
     pairs.iter().filter_map(|(key, _)| last.remove_entry(key)).collect()
 }
 
-fn flatten<'a>(arguments: &'a Arguments, scene: &mut Scene<'_, 'a>) -> Outcome<bool> {
+fn flatten<'a>(arguments: &'a Arguments, cx: &mut EvalContext<'_, 'a>) -> Outcome<bool> {
     fn spread<'a>(
         key: Text<'a>,
         value: Value<'a>,
@@ -212,9 +212,9 @@ fn flatten<'a>(arguments: &'a Arguments, scene: &mut Scene<'_, 'a>) -> Outcome<b
         }
     }
 
-    let prefix = arguments.given(1, scene)?.map_or(Ok(text("")), Datum::text)?;
-    let depth = if arguments.expr(2).is_nil() { usize::MAX } else { arguments.count(2, scene)? };
-    arguments.expr(0).edit_map(scene, |map, store| {
+    let prefix = arguments.given(1, cx)?.map_or(Ok(text("")), Datum::text)?;
+    let depth = if arguments.expr(2).is_nil() { usize::MAX } else { arguments.count(2, cx)? };
+    arguments.expr(0).edit_map(cx, |map, store| {
         let mut flat = Vec::new();
         for (key, value) in map.iter() {
             let key = if prefix.is_empty() { key } else { store.join([prefix, text("."), key].map(Ok))? };
@@ -239,8 +239,8 @@ struct Replacer<'a> {
 }
 
 impl<'a> Replacer<'a> {
-    fn new(arguments: &'a Arguments, first: usize, expands: bool, scene: &Scene<'_, 'a>) -> Outcome<Self> {
-        let format = arguments.given(first + 3, scene)?.map_or(Ok(text("%s")), Datum::text)?;
+    fn new(arguments: &'a Arguments, first: usize, expands: bool, cx: &EvalContext<'_, 'a>) -> Outcome<Self> {
+        let format = arguments.given(first + 3, cx)?.map_or(Ok(text("%s")), Datum::text)?;
         let (before, after) =
             format.split_once_str("%s").ok_or_else(|| Fault::new("the format has no %s"))?;
         let mapping = match arguments.expr(first + 2) {
@@ -249,7 +249,7 @@ impl<'a> Replacer<'a> {
         };
         Ok(Self {
             pattern: arguments.pattern(first)?,
-            replacement: arguments.text(first + 1, scene)?,
+            replacement: arguments.text(first + 1, cx)?,
             expands,
             mapping,
         })
@@ -287,14 +287,14 @@ impl<'a> Replacer<'a> {
 
 fn replace_in_target<'a>(
     arguments: &'a Arguments,
-    scene: &mut Scene<'_, 'a>,
+    cx: &mut EvalContext<'_, 'a>,
     expands: bool,
 ) -> Outcome<bool> {
-    let Datum::Value(Value::Str(old)) = arguments.get(0, scene)? else { return Ok(false) };
-    let Some(new) = Replacer::new(arguments, 1, expands, scene)?.apply(old, scene.store)? else {
+    let Datum::Value(Value::Str(old)) = arguments.get(0, cx)? else { return Ok(false) };
+    let Some(new) = Replacer::new(arguments, 1, expands, cx)?.apply(old, cx.store)? else {
         return Ok(false);
     };
-    arguments.expr(0).assign(scene, new.into())?;
+    arguments.expr(0).assign(cx, new.into())?;
     Ok(true)
 }
 

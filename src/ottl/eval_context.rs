@@ -45,7 +45,7 @@ impl<'s, T> Slot<'s, T> {
     }
 }
 
-pub struct Scene<'s, 'a> {
+pub struct EvalContext<'s, 'a> {
     pub resource: Slot<'s, Resource<'a>>,
     pub resource_schema_url: Slot<'s, Text<'a>>,
     pub scope: Slot<'s, Scope<'a>>,
@@ -64,7 +64,7 @@ pub struct Scene<'s, 'a> {
     pub store: Store<'a>,
 }
 
-impl<'s, 'a> Scene<'s, 'a> {
+impl<'s, 'a> EvalContext<'s, 'a> {
     pub fn empty(arena: &'a Arena, now: Option<Timestamp>) -> Self {
         Self {
             resource: Slot::Absent,

@@ -4,9 +4,9 @@ use regex::bytes::Regex;
 
 use super::call::{Arguments, Convert};
 use super::datum::{Comparison, Datum, Operator};
+use super::eval_context::EvalContext;
 use super::fault::Outcome;
 use super::path::{MapOf, Path};
-use super::scene::Scene;
 use crate::otlp::Value;
 
 /// A chain of operators or keys is one node with a list, so the tree is only as deep as its brackets.
@@ -47,60 +47,56 @@ impl Expr {
 
     /// Leaves are evaluated in the caller, since a call costs more than they do.
     #[inline(always)]
-    pub fn eval<'a>(&'a self, scene: &Scene<'_, 'a>) -> Outcome<Datum<'a>> {
+    pub fn eval<'a>(&'a self, cx: &EvalContext<'_, 'a>) -> Outcome<Datum<'a>> {
         match self {
             Self::Scalar(value) => Ok((*value).into()),
             Self::Str(string) => Ok(string.as_bytes().into()),
-            Self::Attribute(map, key) => Ok(attribute(*map, key, scene).into()),
-            _ => self.eval_branch(scene),
+            Self::Attribute(map, key) => Ok(attribute(*map, key, cx).into()),
+            _ => self.eval_branch(cx),
         }
     }
 
-    fn eval_branch<'a>(&'a self, scene: &Scene<'_, 'a>) -> Outcome<Datum<'a>> {
-        let value = |expr: &'a Self| expr.eval(scene)?.value();
+    fn eval_branch<'a>(&'a self, cx: &EvalContext<'_, 'a>) -> Outcome<Datum<'a>> {
+        let value = |expr: &'a Self| expr.eval(cx)?.value();
         Ok(match self {
-            Self::Scalar(_) | Self::Str(_) | Self::Attribute(..) => self.eval(scene)?,
+            Self::Scalar(_) | Self::Str(_) | Self::Attribute(..) => self.eval(cx)?,
             Self::Bytes(bytes) => Value::Bytes(bytes).into(),
             Self::Pattern(_) | Self::Mapping(_) => Datum::NIL,
-            Self::Path(path) => path.get(scene)?,
-            Self::List(items) => scene.store.array(items.iter().map(value))?.into(),
-            Self::Map(pairs) => {
-                scene.store.map(pairs.iter().map(|(key, expr)| Ok((key, value(expr)?))))?.into()
-            }
+            Self::Path(path) => path.get(cx)?,
+            Self::List(items) => cx.store.array(items.iter().map(value))?.into(),
+            Self::Map(pairs) => cx.store.map(pairs.iter().map(|(key, expr)| Ok((key, value(expr)?))))?.into(),
             Self::Call(convert, arguments, keys) => {
-                keys.iter().try_fold(convert(arguments, scene)?, |datum, key| datum.at(key.eval(scene)?))?
+                keys.iter().try_fold(convert(arguments, cx)?, |datum, key| datum.at(key.eval(cx)?))?
             }
-            Self::Arithmetic(first, rest) => {
-                rest.iter().try_fold(first.eval(scene)?, |left, (operator, right)| {
-                    operator.apply(left, right.eval(scene)?)
-                })?
-            }
-            Self::Compare(..) | Self::Not(_) | Self::All(_) | Self::Any(_) => self.holds(scene)?.into(),
+            Self::Arithmetic(first, rest) => rest
+                .iter()
+                .try_fold(first.eval(cx)?, |left, (operator, right)| operator.apply(left, right.eval(cx)?))?,
+            Self::Compare(..) | Self::Not(_) | Self::All(_) | Self::Any(_) => self.holds(cx)?.into(),
         })
     }
 
-    pub fn holds<'a>(&'a self, scene: &Scene<'_, 'a>) -> Outcome<bool> {
+    pub fn holds<'a>(&'a self, cx: &EvalContext<'_, 'a>) -> Outcome<bool> {
         match self {
             Self::Compare(comparison, sides) => {
                 let [left, right] = &**sides;
-                Ok(comparison.holds(left.eval(scene)?, right.eval(scene)?))
+                Ok(comparison.holds(left.eval(cx)?, right.eval(cx)?))
             }
-            Self::Not(inner) => Ok(!inner.holds(scene)?),
+            Self::Not(inner) => Ok(!inner.holds(cx)?),
             Self::All(terms) | Self::Any(terms) => {
                 let decisive = matches!(self, Self::Any(_));
                 for term in terms {
-                    if term.holds(scene)? == decisive {
+                    if term.holds(cx)? == decisive {
                         return Ok(decisive);
                     }
                 }
                 Ok(!decisive)
             }
-            _ => self.eval_branch(scene)?.bool(),
+            _ => self.eval_branch(cx)?.bool(),
         }
     }
 }
 
 #[inline(always)]
-fn attribute<'a>(map: MapOf, key: &str, scene: &Scene<'_, 'a>) -> Value<'a> {
-    map.get(scene).and_then(|attributes| attributes.get(key)).unwrap_or_default()
+fn attribute<'a>(map: MapOf, key: &str, cx: &EvalContext<'_, 'a>) -> Value<'a> {
+    map.get(cx).and_then(|attributes| attributes.get(key)).unwrap_or_default()
 }

@@ -5,13 +5,13 @@ mod forms;
 use self::forms::{Bool, DoubleValue, HexId, Id, Int, IntValue, KindName, Str, Time};
 use super::Level;
 use super::datum::Datum;
+use super::eval_context::EvalContext;
 use super::fault::Outcome;
 use super::path::{Field, MapOf};
-use super::scene::Scene;
 use crate::otlp::{Data, HistogramPoint, Value, with_points};
 
 /// A field that has one value. `$as` says how it is read and written. Its place is under a slot of the
-/// scene, under the current `event`, or under the current `point` of some kinds of metric.
+/// cx, under the current `event`, or under the current `point` of some kinds of metric.
 macro_rules! field {
     ($as:ident: event $(.$part:tt)+) => {
         field!(@ $as, s => s.event()?$(.$part)+, s.event_mut()?$(.$part)+)
@@ -242,39 +242,39 @@ fn type_number(data: &Data<'_>) -> i64 {
     }
 }
 
-fn set_body<'a>(scene: &mut Scene<'_, 'a>, datum: Datum<'a>) -> Option<Outcome<()>> {
-    let body = &mut scene.log.get_mut()?.body;
+fn set_body<'a>(cx: &mut EvalContext<'_, 'a>, datum: Datum<'a>) -> Option<Outcome<()>> {
+    let body = &mut cx.log.get_mut()?.body;
     Some(datum.value().map(|value| body.set(value)))
 }
 
-fn sum(scene: &Scene<'_, '_>) -> Option<f64> {
-    match &scene.metric.get()?.data {
-        Data::Histogram(data) => data.points.get(scene.index)?.sum.or(Some(0.0)),
-        Data::ExponentialHistogram(data) => data.points.get(scene.index)?.sum.or(Some(0.0)),
-        Data::Summary(data) => Some(data.points.get(scene.index)?.sum),
+fn sum(cx: &EvalContext<'_, '_>) -> Option<f64> {
+    match &cx.metric.get()?.data {
+        Data::Histogram(data) => data.points.get(cx.index)?.sum.or(Some(0.0)),
+        Data::ExponentialHistogram(data) => data.points.get(cx.index)?.sum.or(Some(0.0)),
+        Data::Summary(data) => Some(data.points.get(cx.index)?.sum),
         _ => None,
     }
 }
 
-fn set_sum(scene: &mut Scene<'_, '_>, datum: Datum<'_>) -> Option<Outcome<()>> {
+fn set_sum(cx: &mut EvalContext<'_, '_>, datum: Datum<'_>) -> Option<Outcome<()>> {
     let new = match datum.number() {
         Ok(new) => new,
         Err(fault) => return Some(Err(fault)),
     };
-    match &mut scene.metric.get_mut()?.data {
-        Data::Histogram(data) => data.points.get_mut(scene.index)?.sum = Some(new),
-        Data::ExponentialHistogram(data) => data.points.get_mut(scene.index)?.sum = Some(new),
-        Data::Summary(data) => data.points.get_mut(scene.index)?.sum = new,
+    match &mut cx.metric.get_mut()?.data {
+        Data::Histogram(data) => data.points.get_mut(cx.index)?.sum = Some(new),
+        Data::ExponentialHistogram(data) => data.points.get_mut(cx.index)?.sum = Some(new),
+        Data::Summary(data) => data.points.get_mut(cx.index)?.sum = new,
         _ => {}
     }
     None
 }
 
 fn list<'a, T>(
-    scene: &Scene<'_, 'a>,
+    cx: &EvalContext<'_, 'a>,
     of: impl for<'p> Fn(&'p HistogramPoint<'a>) -> &'p Vec<T>,
     value: impl Fn(&T) -> Value<'a>,
 ) -> Option<Outcome<Datum<'a>>> {
-    let Data::Histogram(data) = &scene.metric.get()?.data else { return None };
-    Some(scene.store.array(of(data.points.get(scene.index)?).iter().map(value).map(Ok)).map(Datum::from))
+    let Data::Histogram(data) = &cx.metric.get()?.data else { return None };
+    Some(cx.store.array(of(data.points.get(cx.index)?).iter().map(value).map(Ok)).map(Datum::from))
 }

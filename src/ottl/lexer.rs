@@ -3,13 +3,13 @@
 use crate::wording::quoted;
 
 /// What is wrong, and how many bytes into the text.
-pub struct Mistake {
+pub struct SyntaxError {
     pub offset: usize,
     pub message: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum TokenKind {
     Word,
     Number,
     String,
@@ -19,24 +19,24 @@ pub enum Kind {
 
 #[derive(Clone, Copy)]
 pub struct Token<'t> {
-    pub kind: Kind,
+    pub kind: TokenKind,
     /// As written: a string has its quotes.
     pub text: &'t str,
     pub offset: usize,
 }
 
 impl Token<'_> {
-    pub fn mistake(self, message: impl Into<String>) -> Mistake {
-        Mistake { offset: self.offset, message: message.into() }
+    pub fn mistake(self, message: impl Into<String>) -> SyntaxError {
+        SyntaxError { offset: self.offset, message: message.into() }
     }
 
-    pub fn is_not(self, expected: &str) -> Mistake {
-        let found = if self.kind == Kind::End { "the end".to_owned() } else { quoted(self.text) };
+    pub fn is_not(self, expected: &str) -> SyntaxError {
+        let found = if self.kind == TokenKind::End { "the end".to_owned() } else { quoted(self.text) };
         self.mistake(format!("expected {expected}, found {found}"))
     }
 
     /// The value of a string token, which has Go's escapes.
-    pub fn string(self) -> Result<String, Mistake> {
+    pub fn string(self) -> Result<String, SyntaxError> {
         let mut chars = self.text.get(1..self.text.len() - 1).unwrap_or_default().chars();
         let mut string = String::new();
         while let Some(c) = chars.next() {
@@ -72,26 +72,28 @@ fn escaped(chars: &mut std::str::Chars<'_>) -> Option<char> {
 const SYMBOLS: [&str; 20] =
     ["==", "!=", "<=", ">=", "<", ">", "=", "+", "-", "*", "/", "(", ")", "[", "]", "{", "}", ",", ":", "."];
 
-pub fn tokens(text: &str) -> Result<Vec<Token<'_>>, Mistake> {
+pub fn tokens(text: &str) -> Result<Vec<Token<'_>>, SyntaxError> {
     let mut tokens = Vec::new();
     let mut rest = text.trim_start();
     while let Some(first) = rest.chars().next() {
         let offset = text.len() - rest.len();
-        let mistake = |message: String| Mistake { offset, message };
+        let mistake = |message: String| SyntaxError { offset, message };
         let (kind, length) = match rest.as_bytes() {
-            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, number_length(rest.as_bytes())),
+            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
+                (TokenKind::Number, number_length(rest.as_bytes()))
+            }
             [b'a'..=b'z' | b'A'..=b'Z', ..] => (
-                Kind::Word,
+                TokenKind::Word,
                 rest.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count(),
             ),
             [b'"', inside @ ..] => {
                 let length =
                     string_length(inside).ok_or_else(|| mistake("this string never ends".to_owned()))?;
-                (Kind::String, length + 2)
+                (TokenKind::String, length + 2)
             }
             _ => {
                 let symbol = SYMBOLS.into_iter().find(|symbol| rest.starts_with(symbol));
-                (Kind::Symbol, symbol.ok_or_else(|| mistake(stray(first)))?.len())
+                (TokenKind::Symbol, symbol.ok_or_else(|| mistake(stray(first)))?.len())
             }
         };
         let (text, after) = rest.split_at_checked(length).unwrap_or((rest, ""));

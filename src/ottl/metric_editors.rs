@@ -3,8 +3,8 @@
 use super::call::{Arguments, Edit, Function, Param, Takes, any, optional, param};
 use super::datum::Datum;
 use super::editors::{key_set, row};
+use super::eval_context::EvalContext;
 use super::fault::{Fault, Outcome};
-use super::scene::Scene;
 use crate::otlp::{Aggregation, Data, Metric, Number, NumberPoint, Points, Temporality, text};
 
 const EXTRACT: &[Param] = &[any("monotonic"), optional("suffix", Takes::Any)];
@@ -70,10 +70,10 @@ pub fn is_one(name: &str) -> bool {
     METRIC_EDITORS.iter().any(|editor| editor.name == name)
 }
 
-fn aggregate_on_attributes<'a>(arguments: &'a Arguments, scene: &mut Scene<'_, 'a>) -> Outcome<bool> {
-    let (name, kept) = (arguments.text(0, scene)?, key_set(arguments, 1, scene)?);
+fn aggregate_on_attributes<'a>(arguments: &'a Arguments, cx: &mut EvalContext<'_, 'a>) -> Outcome<bool> {
+    let (name, kept) = (arguments.text(0, cx)?, key_set(arguments, 1, cx)?);
     let how = Aggregation::NAMES.into_iter().find(|(own, _)| name == own);
-    let (Some((_, how)), Some(metric)) = (how, scene.metric.get_mut()) else { return Ok(false) };
+    let (Some((_, how)), Some(metric)) = (how, cx.metric.get_mut()) else { return Ok(false) };
     if matches!(metric.data, Data::Summary(_)) {
         return Err(Fault::new("a summary cannot be aggregated"));
     }
@@ -84,22 +84,22 @@ fn aggregate_on_attributes<'a>(arguments: &'a Arguments, scene: &mut Scene<'_, '
     Ok(true)
 }
 
-fn add<'a>(metric: Metric<'a>, scene: &mut Scene<'_, 'a>) -> Outcome<bool> {
-    scene.store.spend(metric.footprint())?;
-    scene.new_metrics.push(metric);
+fn add<'a>(metric: Metric<'a>, cx: &mut EvalContext<'_, 'a>) -> Outcome<bool> {
+    cx.store.spend(metric.footprint())?;
+    cx.new_metrics.push(metric);
     Ok(true)
 }
 
 /// Adds a sum whose points are the counts, or the sums, of this metric's.
 fn extract<'a>(
     arguments: &'a Arguments,
-    scene: &mut Scene<'_, 'a>,
+    cx: &mut EvalContext<'_, 'a>,
     default_suffix: &'static str,
     pick: fn(u64, Option<f64>) -> Option<Number>,
 ) -> Outcome<bool> {
-    let is_monotonic = arguments.get(0, scene)?.bool()?;
-    let suffix = arguments.given(1, scene)?.map_or(Ok(text(default_suffix)), Datum::text)?;
-    let Some(metric) = scene.metric.get().filter(|_| !scene.is_new) else { return Ok(false) };
+    let is_monotonic = arguments.get(0, cx)?.bool()?;
+    let suffix = arguments.given(1, cx)?.map_or(Ok(text(default_suffix)), Datum::text)?;
+    let Some(metric) = cx.metric.get().filter(|_| !cx.is_new) else { return Ok(false) };
     macro_rules! points {
         ($data:ident) => {
             Vec::from_iter($data.points.iter().filter_map(|point| {
@@ -119,11 +119,11 @@ fn extract<'a>(
         return Ok(false);
     }
     let extracted = Metric {
-        name: scene.store.join([Ok(metric.name), Ok(suffix)])?,
+        name: cx.store.join([Ok(metric.name), Ok(suffix)])?,
         description: metric.description,
         unit: if default_suffix == "_count" { text("1") } else { metric.unit },
         data: Data::Sum(Points { points, temporality, is_monotonic, ..Points::default() }),
         ..Metric::default()
     };
-    add(extracted, scene)
+    add(extracted, cx)
 }

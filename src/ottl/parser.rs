@@ -9,13 +9,13 @@ use super::datum::{Comparison, Operator};
 use super::editors::EDITORS;
 use super::expr::Expr;
 use super::fields::{LENGTHS, constants, fields};
-use super::lexer::{Kind, Mistake, Token, tokens};
+use super::lexer::{SyntaxError, Token, TokenKind, tokens};
 use super::metric_editors::{self, METRIC_EDITORS};
 use super::path::{Field, MapOf, Path};
 use crate::otlp::{MAX_DEPTH, Value};
 use crate::wording::{nearest, quoted};
 
-type Parsed<T> = Result<T, Mistake>;
+type Parsed<T> = Result<T, SyntaxError>;
 
 const COMPARISONS: [(&str, Comparison); 6] = [
     ("==", Comparison::Equal),
@@ -64,7 +64,7 @@ impl<'t> Parser<'t> {
 
     pub fn statement(&mut self) -> Parsed<Statement> {
         let name = self.take();
-        if name.kind != Kind::Word || self.peek().text != "(" {
+        if name.kind != TokenKind::Word || self.peek().text != "(" {
             return Err(name.is_not("a statement, such as set(...)"));
         }
         let editor = function(name, EDITORS.iter().chain(METRIC_EDITORS))?;
@@ -86,14 +86,14 @@ impl<'t> Parser<'t> {
 
     fn finish(&self, or_else: &str) -> Parsed<()> {
         match self.peek() {
-            Token { kind: Kind::End, .. } => Ok(()),
+            Token { kind: TokenKind::End, .. } => Ok(()),
             extra => Err(extra.is_not(&format!("{or_else} or the end"))),
         }
     }
 
     fn peek_at(&self, ahead: usize) -> Token<'t> {
         self.tokens.get(self.next + ahead).copied().unwrap_or(Token {
-            kind: Kind::End,
+            kind: TokenKind::End,
             text: "",
             offset: self.end,
         })
@@ -213,23 +213,25 @@ impl<'t> Parser<'t> {
     fn primary(&mut self) -> Parsed<Expr> {
         let token = self.take();
         match (token.kind, token.text) {
-            (Kind::String, _) => token.string().map(Expr::Str),
-            (Kind::Number, text) => number(text).ok_or_else(|| token.is_not("a number that fits in 64 bits")),
+            (TokenKind::String, _) => token.string().map(Expr::Str),
+            (TokenKind::Number, text) => {
+                number(text).ok_or_else(|| token.is_not("a number that fits in 64 bits"))
+            }
             (_, "nil") => Ok(Expr::NIL),
             (_, "true" | "false") => Ok(Expr::Scalar(Value::Bool(token.text == "true"))),
             (_, "(") => self.expression().and_then(|inner| self.expect(")").map(|()| inner)),
             (_, "[") => self.separated("]", Self::expression).map(Expr::List),
             (_, "{") => self.separated("}", Self::pair).map(Expr::Map),
-            (Kind::Word, _) if self.peek().text == "(" => self.call(token),
-            (Kind::Word, word) if word.starts_with(char::is_uppercase) => symbol(token),
-            (Kind::Word, _) => self.path(token),
+            (TokenKind::Word, _) if self.peek().text == "(" => self.call(token),
+            (TokenKind::Word, word) if word.starts_with(char::is_uppercase) => symbol(token),
+            (TokenKind::Word, _) => self.path(token),
             _ => Err(token.is_not("a value")),
         }
     }
 
     fn pair(&mut self) -> Parsed<(String, Expr)> {
         let key = self.take();
-        if key.kind != Kind::String {
+        if key.kind != TokenKind::String {
             return Err(key.is_not("a key in quotes"));
         }
         self.expect(":")?;
@@ -344,7 +346,7 @@ fn function<Run>(
     table.find(|function| function.name == name.text).ok_or_else(|| unsupported("function", name, names))
 }
 
-fn unsupported<'n>(what: &str, token: Token<'_>, known: impl IntoIterator<Item = &'n str>) -> Mistake {
+fn unsupported<'n>(what: &str, token: Token<'_>, known: impl IntoIterator<Item = &'n str>) -> SyntaxError {
     let near = quoted(nearest(token.text, known).unwrap_or_default());
     token.mistake(format!("the {what} {} is not supported; the nearest is {near}", quoted(token.text)))
 }

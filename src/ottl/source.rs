@@ -1,10 +1,11 @@
 //! Takes rules from the config: places their mistakes, settles their context, and notes what they read.
 
 use super::Level;
-use super::lexer::Mistake;
+use super::lexer::SyntaxError;
 use super::parser::{Mentions, Parser};
 use crate::Signal;
-use crate::config::{Access, ConfigError, Content, Key, KeyUse, Node, Position};
+use crate::config::{ConfigError, Content, Node, Position};
+use crate::declarations::{Access, Key, KeyUse};
 
 /// A rule's node, and what its text refers to.
 pub struct Source<'n> {
@@ -16,13 +17,13 @@ impl<'n> Source<'n> {
     pub fn parse<T>(
         node: &'n Node,
         context: Option<Level>,
-        rule: fn(&mut Parser<'n>) -> Result<T, Mistake>,
+        rule: fn(&mut Parser<'n>) -> Result<T, SyntaxError>,
     ) -> Result<(T, Self), ConfigError> {
         if matches!(node.content, Content::Map(_)) {
             return Err(node
                 .error("YAML reads this as keys with values; put OTTL that holds \": \" in single quotes"));
         }
-        let placed = |mistake: Mistake| ConfigError::at(position(node, mistake.offset), mistake.message);
+        let placed = |mistake: SyntaxError| ConfigError::at(position(node, mistake.offset), mistake.message);
         let mut parser = Parser::new(node.text()?, context).map_err(placed)?;
         Ok((rule(&mut parser).map_err(placed)?, Self { node, mentions: parser.mentions }))
     }

@@ -1,13 +1,14 @@
 mod effects;
 
 use super::call::{Arguments, Edit};
+use super::eval_context::{EvalContext, Slot};
 use super::expr::Expr;
 use super::fault::{ErrorMode, Faults, Halt, Outcome};
 use super::parser::Parser;
-use super::scene::{Scene, Slot};
 use super::source::{Source, context_of};
 use super::{Conditions, Level};
-use crate::config::{ConfigError, Facts, Fired, Node, Position};
+use crate::config::{ConfigError, Node, Position};
+use crate::declarations::{Declarations, Fired};
 use crate::otlp::{Arena, Attributes, Batch, Groups, Item, LogRecord, Metric, Span, with_groups};
 use crate::{Signal, Timestamp, Warning};
 
@@ -18,7 +19,7 @@ pub struct Statements {
     conditions: Conditions,
     statements: Vec<Statement>,
     faults: Faults,
-    facts: Facts,
+    declarations: Declarations,
 }
 
 struct Statement {
@@ -31,9 +32,9 @@ struct Statement {
 
 impl Statement {
     #[inline(always)]
-    fn run<'a>(&'a self, scene: &mut Scene<'_, 'a>) -> Outcome<()> {
-        if self.guard.as_ref().map_or(Ok(true), |guard| guard.holds(scene))? {
-            self.fired.mark_if((self.edit)(&self.arguments, scene)?);
+    fn run<'a>(&'a self, cx: &mut EvalContext<'_, 'a>) -> Outcome<()> {
+        if self.guard.as_ref().map_or(Ok(true), |guard| guard.holds(cx))? {
+            self.fired.mark_if((self.edit)(&self.arguments, cx)?);
         }
         Ok(())
     }
@@ -55,8 +56,8 @@ impl Statements {
         let level = context_of(sources, context, signal)?;
 
         let conditions = Conditions::new(conditions, signal, level, mode);
-        let mut facts = Facts::default();
-        facts.extend(conditions.facts());
+        let mut declarations = Declarations::default();
+        declarations.extend(conditions.declarations());
         let mut statements = Vec::new();
         for (statement, source) in parsed {
             if level != Level::Metric && super::metric_editors::is_one(statement.editor.name) {
@@ -64,23 +65,23 @@ impl Statements {
                     "this function needs the metric context; give it a group with `context: metric`";
                 return Err(source.node.error(message));
             }
-            effects::describe(&statement, &source, &conditions, signal, &mut facts);
+            effects::describe(&statement, &source, &conditions, signal, &mut declarations);
             if context.is_none() {
-                effects::check_level(&source, level, &mut facts);
+                effects::check_level(&source, level, &mut declarations);
             }
             statements.push(Statement {
                 edit: statement.editor.run,
                 arguments: statement.arguments,
                 guard: statement.guard,
                 position: source.node.position,
-                fired: facts.rule(source.node, "statement", Some(signal)),
+                fired: declarations.rule(source.node, "statement", Some(signal)),
             });
         }
-        Ok(Self { signal, level, conditions, statements, faults: Faults::new(mode), facts })
+        Ok(Self { signal, level, conditions, statements, faults: Faults::new(mode), declarations })
     }
 
-    pub fn facts(&self) -> &Facts {
-        &self.facts
+    pub fn declarations(&self) -> &Declarations {
+        &self.declarations
     }
 
     /// Does nothing to a batch of another signal.
@@ -110,26 +111,30 @@ impl Statements {
             if self.level == Level::Resource {
                 let (resource, resource_schema_url) =
                     (Slot::Write(&mut outer.resource), Slot::Write(&mut outer.schema_url));
-                self.run(&mut Scene { resource, resource_schema_url, ..Scene::empty(arena, Some(now)) })?;
+                self.run(&mut EvalContext {
+                    resource,
+                    resource_schema_url,
+                    ..EvalContext::empty(arena, Some(now))
+                })?;
                 continue;
             }
             for inner in &mut outer.scopes {
                 let old = inner.items.len();
                 // The second round is for the metrics that the first one has made.
                 for is_new in [false, true] {
-                    let mut scene = Scene {
+                    let mut cx = EvalContext {
                         resource: Slot::Write(&mut outer.resource),
                         resource_schema_url: Slot::Write(&mut outer.schema_url),
                         scope: Slot::Write(&mut inner.scope),
                         scope_schema_url: Slot::Write(&mut inner.schema_url),
                         is_new,
-                        ..Scene::empty(arena, Some(now))
+                        ..EvalContext::empty(arena, Some(now))
                     };
-                    self.run_scope(&mut scene, inner.items.iter_mut().skip(if is_new { old } else { 0 }))?;
-                    if scene.new_metrics.is_empty() {
+                    self.run_scope(&mut cx, inner.items.iter_mut().skip(if is_new { old } else { 0 }))?;
+                    if cx.new_metrics.is_empty() {
                         break;
                     }
-                    T::adopt(scene.new_metrics, &mut inner.items);
+                    T::adopt(cx.new_metrics, &mut inner.items);
                 }
             }
         }
@@ -138,40 +143,40 @@ impl Statements {
 
     fn run_scope<'s, 'a, T: Subject<'a> + 's>(
         &'a self,
-        scene: &mut Scene<'s, 'a>,
+        cx: &mut EvalContext<'s, 'a>,
         items: impl Iterator<Item = &'s mut T>,
     ) -> Result<(), Halt> {
         if self.level == Level::Scope {
-            return self.run(scene);
+            return self.run(cx);
         }
         let in_parts = matches!(self.level, Level::SpanEvent | Level::DataPoint);
         for item in items {
             let turns = if in_parts { item.parts() } else { 1 };
-            item.enter(scene);
+            item.enter(cx);
             for index in 0..turns {
-                scene.index = index;
-                self.run(scene)?;
+                cx.index = index;
+                self.run(cx)?;
             }
         }
         Ok(())
     }
 
-    fn run<'a>(&'a self, scene: &mut Scene<'_, 'a>) -> Result<(), Halt> {
-        if !scene.cache.is_empty() {
-            scene.cache = Attributes::default();
+    fn run<'a>(&'a self, cx: &mut EvalContext<'_, 'a>) -> Result<(), Halt> {
+        if !cx.cache.is_empty() {
+            cx.cache = Attributes::default();
         }
-        if self.conditions.is_empty() || self.conditions.hold_in(scene)? {
+        if self.conditions.is_empty() || self.conditions.hold_in(cx)? {
             for statement in &self.statements {
-                statement.run(scene).or_else(|fault| self.faults.meet(statement.position, fault))?;
+                statement.run(cx).or_else(|fault| self.faults.meet(statement.position, fault))?;
             }
         }
         Ok(())
     }
 }
 
-/// How the items of each signal take their turn in a scene.
+/// How the items of each signal take their turn in a cx.
 trait Subject<'a>: Sized {
-    fn enter<'s>(&'s mut self, scene: &mut Scene<'s, 'a>);
+    fn enter<'s>(&'s mut self, cx: &mut EvalContext<'s, 'a>);
 
     /// The number of events, or of data points.
     fn parts(&self) -> usize {
@@ -182,8 +187,8 @@ trait Subject<'a>: Sized {
 }
 
 impl<'a> Subject<'a> for Span<'a> {
-    fn enter<'s>(&'s mut self, scene: &mut Scene<'s, 'a>) {
-        scene.span = Slot::Write(self);
+    fn enter<'s>(&'s mut self, cx: &mut EvalContext<'s, 'a>) {
+        cx.span = Slot::Write(self);
     }
 
     fn parts(&self) -> usize {
@@ -192,8 +197,8 @@ impl<'a> Subject<'a> for Span<'a> {
 }
 
 impl<'a> Subject<'a> for Metric<'a> {
-    fn enter<'s>(&'s mut self, scene: &mut Scene<'s, 'a>) {
-        scene.metric = Slot::Write(self);
+    fn enter<'s>(&'s mut self, cx: &mut EvalContext<'s, 'a>) {
+        cx.metric = Slot::Write(self);
     }
 
     fn parts(&self) -> usize {
@@ -206,7 +211,7 @@ impl<'a> Subject<'a> for Metric<'a> {
 }
 
 impl<'a> Subject<'a> for LogRecord<'a> {
-    fn enter<'s>(&'s mut self, scene: &mut Scene<'s, 'a>) {
-        scene.log = Slot::Write(self);
+    fn enter<'s>(&'s mut self, cx: &mut EvalContext<'s, 'a>) {
+        cx.log = Slot::Write(self);
     }
 }

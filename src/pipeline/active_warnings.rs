@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::books::Books;
+use super::counts::PipelineCounts;
 use crate::{Severity, Timestamp, Warning};
 
 const REVIEW_EVERY: Duration = Duration::from_secs(1);
@@ -16,15 +16,15 @@ const FIRST_REPEAT: Duration = Duration::from_secs(5 * 60);
 const RAREST_REPEAT: Duration = Duration::from_secs(60 * 60);
 
 #[derive(Default)]
-pub struct Board {
+pub struct ActiveWarnings {
     /// By code and subject.
-    posted: BTreeMap<(String, String), Posted>,
+    announced: BTreeMap<(String, String), Announced>,
     next_review: Timestamp,
     received_at_review: u64,
     failed_at_review: u64,
 }
 
-struct Posted {
+struct Announced {
     severity: Severity,
     cause: String,
     headline: String,
@@ -32,24 +32,24 @@ struct Posted {
     repeat_after: Duration,
 }
 
-impl Board {
+impl ActiveWarnings {
     /// A diagnosis can cost more than a small batch, so it is not made at every call.
-    pub fn is_due(&self, now: Timestamp, books: &Books) -> bool {
+    pub fn is_due(&self, now: Timestamp, counts: &PipelineCounts) -> bool {
         now >= self.next_review
-            || books.accepted <= FIRST_BATCHES
-            || books.received() >= self.received_at_review + REVIEW_EVERY_ITEMS
-            || books.failed() > self.failed_at_review
+            || counts.accepted <= FIRST_BATCHES
+            || counts.received() >= self.received_at_review + REVIEW_EVERY_ITEMS
+            || counts.failed() > self.failed_at_review
     }
 
-    pub fn review(&mut self, standing: Vec<Warning>, now: Timestamp, books: &Books) -> Vec<Warning> {
+    pub fn review(&mut self, active: Vec<Warning>, now: Timestamp, counts: &PipelineCounts) -> Vec<Warning> {
         self.next_review = now + REVIEW_EVERY;
-        (self.received_at_review, self.failed_at_review) = (books.received(), books.failed());
+        (self.received_at_review, self.failed_at_review) = (counts.received(), counts.failed());
 
-        let mut before = std::mem::take(&mut self.posted);
+        let mut before = std::mem::take(&mut self.announced);
         let mut news = Vec::new();
-        for warning in standing {
+        for warning in active {
             let key = (warning.code.clone(), warning.subject.clone());
-            if self.posted.contains_key(&key) {
+            if self.announced.contains_key(&key) {
                 continue;
             }
             let same = before
@@ -57,7 +57,7 @@ impl Board {
                 .filter(|old| old.severity == warning.severity && old.cause == warning.cause);
             let repeat_after = match same {
                 Some(old) if old.severity == Severity::Note || now < old.at + old.repeat_after => {
-                    self.posted.insert(key, old);
+                    self.announced.insert(key, old);
                     continue;
                 }
                 Some(old) => RAREST_REPEAT.min(old.repeat_after * 2),
@@ -65,7 +65,7 @@ impl Board {
             };
             let headline = warning.message.lines().next().unwrap_or_default().to_owned();
             let (severity, cause) = (warning.severity, warning.cause.clone());
-            self.posted.insert(key, Posted { severity, cause, headline, at: now, repeat_after });
+            self.announced.insert(key, Announced { severity, cause, headline, at: now, repeat_after });
             news.push(warning);
         }
         for ((code, subject), old) in before.into_iter().filter(|(_, old)| old.severity == Severity::Warning)

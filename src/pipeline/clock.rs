@@ -3,12 +3,12 @@ use std::time::Duration;
 use crate::Timestamp;
 
 /// Concurrent callers may read their clock a little out of order. A longer step back is a reset.
-const MOST_DISORDER: Duration = Duration::from_secs(5);
+const MAX_DISORDER: Duration = Duration::from_secs(5);
 
 /// A replay whose batches stay this far behind, so many times in a row, was led ahead by a stray one.
 /// Senders whose clocks differ take turns, and so never get there.
 const FAR_BEHIND: Duration = Duration::from_secs(60);
-const MOST_BATCHES_BEHIND: u32 = 16;
+const MAX_BATCHES_BEHIND: u32 = 16;
 
 /// The pipeline's time, which never goes backwards.
 #[derive(Default)]
@@ -32,7 +32,7 @@ impl Clock {
     /// Takes a reading of the host's clock.
     pub fn read(&mut self, reading: Option<Timestamp>) {
         if let Some(reading) = reading {
-            self.move_to(reading, self.wall_time.since(reading) > MOST_DISORDER);
+            self.move_to(reading, self.wall_time.since(reading) > MAX_DISORDER);
         }
     }
 
@@ -41,7 +41,7 @@ impl Clock {
         let Some(time) = time.filter(|time| time.0.cast_signed() > 0) else { return };
         let is_behind = self.wall_time.since(time) > FAR_BEHIND;
         self.batches_behind = if is_behind { self.batches_behind + 1 } else { 0 };
-        self.move_to(time, self.batches_behind >= MOST_BATCHES_BEHIND);
+        self.move_to(time, self.batches_behind >= MAX_BATCHES_BEHIND);
     }
 
     fn move_to(&mut self, time: Timestamp, is_reset: bool) {

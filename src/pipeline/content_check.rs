@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use bstr::ByteSlice;
 
 use super::plan::Plan;
-use crate::config::Key;
+use crate::declarations::Key;
 use crate::genai::content::{self, Finder, Setting};
 use crate::otlp::{Batch, Groups, Item};
 use crate::wording::counted;
@@ -18,7 +18,7 @@ const FIRST_ITEMS: u64 = 1000;
 /// After them, one in so many. A prime does not fall into step with traces of one shape.
 const STRIDE: usize = 101;
 
-const MOST_KEYS: usize = 24;
+const MAX_KEYS: usize = 24;
 
 pub struct ContentCheck {
     signal: Signal,
@@ -37,10 +37,10 @@ impl ContentCheck {
             let stages =
                 plan.chain(signal).unwrap_or_default().iter().filter_map(|&index| plan.stages.get(index));
             let redactor =
-                stages.rev().enumerate().find(|(_, stage)| stage.kind.names.contains(&"genai_redact"));
+                stages.rev().enumerate().find(|(_, stage)| stage.factory.names.contains(&"genai_redact"));
             let removed = match redactor {
                 Some((0, _)) => return None,
-                Some((_, stage)) => Some(stage.facts.key_uses.first()?.key.clone()),
+                Some((_, stage)) => Some(stage.declarations.key_uses.first()?.key.clone()),
                 None => None,
             };
             Some(Self { signal, removed, looked_at: 0, with_content: 0, skip: 0, keys: BTreeSet::new() })
@@ -60,7 +60,7 @@ impl ContentCheck {
 
     pub fn warning(&self) -> Option<Warning> {
         let keys: Vec<_> = self.keys.iter().map(String::as_str).collect();
-        let more = if keys.len() == MOST_KEYS { ", and perhaps more" } else { "" };
+        let more = if keys.len() == MAX_KEYS { ", and perhaps more" } else { "" };
         let (signal, looked_at) = (self.signal.name(), counted(self.looked_at, self.signal.item()));
         let warning = Warning::new(
             "content_passed",
@@ -85,7 +85,7 @@ impl ContentCheck {
                 let mut has_content = false;
                 find(item, Setting::of_scope(&group.scope), &mut |key| {
                     if self.removed.as_ref().is_none_or(|removed| removed.covers(&key.to_str_lossy())) {
-                        self.keys.extend((self.keys.len() < MOST_KEYS).then(|| content::list_of(key)));
+                        self.keys.extend((self.keys.len() < MAX_KEYS).then(|| content::list_of(key)));
                         has_content = true;
                     }
                 });

@@ -3,17 +3,17 @@
 use crate::{Counter, Signal};
 
 #[derive(Default)]
-pub struct Books {
-    traces: Account,
-    metrics: Account,
-    logs: Account,
+pub struct PipelineCounts {
+    traces: SignalCounts,
+    metrics: SignalCounts,
+    logs: SignalCounts,
     /// Batches.
     pub accepted: u64,
     pub refused: u64,
 }
 
 #[derive(Default)]
-pub struct Account {
+pub struct SignalCounts {
     received: u64,
     /// Made by a processor: copies of metrics, and metrics derived from spans.
     pub added: u64,
@@ -25,8 +25,8 @@ pub struct Account {
     pub held: i64,
 }
 
-impl Books {
-    pub fn of(&mut self, signal: Signal) -> &mut Account {
+impl PipelineCounts {
+    pub fn of(&mut self, signal: Signal) -> &mut SignalCounts {
         match signal {
             Signal::Traces => &mut self.traces,
             Signal::Metrics => &mut self.metrics,
@@ -50,18 +50,18 @@ impl Books {
     pub fn counters(&self) -> Vec<Counter> {
         let mut rows = Vec::new();
         let mut add = |name: String, value: f64| rows.push(Counter { name, labels: Vec::new(), value });
-        for (items, account) in
+        for (items, counts) in
             [("spans", &self.traces), ("data_points", &self.metrics), ("log_records", &self.logs)]
         {
-            add(format!("{items}_received_total"), account.received as f64);
+            add(format!("{items}_received_total"), counts.received as f64);
             if items == "data_points" {
-                add(format!("{items}_added_total"), account.added as f64);
+                add(format!("{items}_added_total"), counts.added as f64);
             }
-            add(format!("{items}_emitted_total"), account.emitted as f64);
-            add(format!("{items}_sampled_out_total"), account.sampled_out as f64);
-            add(format!("{items}_filtered_total"), account.filtered as f64);
-            add(format!("{items}_failed_total"), account.failed as f64);
-            add(format!("{items}_held"), account.held as f64);
+            add(format!("{items}_emitted_total"), counts.emitted as f64);
+            add(format!("{items}_sampled_out_total"), counts.sampled_out as f64);
+            add(format!("{items}_filtered_total"), counts.filtered as f64);
+            add(format!("{items}_failed_total"), counts.failed as f64);
+            add(format!("{items}_held"), counts.held as f64);
         }
         add("batches_accepted_total".to_owned(), self.accepted as f64);
         add("batches_refused_total".to_owned(), self.refused as f64);

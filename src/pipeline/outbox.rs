@@ -1,12 +1,12 @@
 use std::collections::VecDeque;
 
 use super::Request;
-use super::books::Books;
+use super::counts::PipelineCounts;
 use crate::otlp::{Batch, json};
 use crate::{Encoding, Options};
 
 /// About how much one call returns.
-const MOST_BYTES_A_CALL: usize = 16 << 20;
+const MAX_BYTES_A_CALL: usize = 16 << 20;
 
 /// Encoded requests that wait for the host to take them. Until it does, their items count as held.
 pub struct Outbox {
@@ -36,29 +36,29 @@ impl Outbox {
     }
 
     pub fn is_full(&self) -> bool {
-        self.bytes >= MOST_BYTES_A_CALL
+        self.bytes >= MAX_BYTES_A_CALL
     }
 
     /// `source_bytes` is the size that the batch was read from, if it was.
-    pub fn push(&mut self, batch: Batch<'_>, source_bytes: usize, books: &mut Books) {
+    pub fn push(&mut self, batch: Batch<'_>, source_bytes: usize, counts: &mut PipelineCounts) {
         let (signal, encoding) = (batch.signal(), self.encoding);
         for encoded in batch.encode(source_bytes + source_bytes / 8, self.max_batch_bytes) {
             let payload = match encoding {
                 Encoding::Protobuf => encoded.bytes,
                 Encoding::Json => json::from_protobuf(signal, &encoded.bytes),
             };
-            books.of(signal).held += encoded.count as i64;
+            counts.of(signal).held += encoded.count as i64;
             self.bytes += payload.len();
             self.requests.push_back((Request { signal, encoding, payload }, encoded.count));
         }
     }
 
-    pub fn take(&mut self, books: &mut Books) -> Vec<Request> {
+    pub fn take(&mut self, counts: &mut PipelineCounts) -> Vec<Request> {
         let (mut taken, mut bytes) = (Vec::new(), 0);
-        while bytes < MOST_BYTES_A_CALL
+        while bytes < MAX_BYTES_A_CALL
             && let Some((request, count)) = self.requests.pop_front()
         {
-            let account = books.of(request.signal);
+            let account = counts.of(request.signal);
             account.held -= count as i64;
             account.emitted += count;
             bytes += request.payload.len();

@@ -1,8 +1,9 @@
 //! Builds the processors that a config runs, in the order that it runs them.
 
 use super::stage::Stage;
-use crate::config::{self, Content, Facts, Node};
-use crate::processors::{KINDS, Kind, Setup};
+use crate::config::{self, Content, Node};
+use crate::declarations::Declarations;
+use crate::processors::{FACTORIES, Factory, Setup};
 use crate::wording::{nearest, quoted};
 use crate::{ConfigError, Options, Signal, Warning};
 
@@ -21,19 +22,19 @@ pub struct Plan {
     /// For each signal, its stages in order, or why it is refused.
     chains: Vec<(Signal, Result<Vec<usize>, String>)>,
     /// Notes and warnings about the config itself.
-    pub standing: Vec<Warning>,
+    pub warnings: Vec<Warning>,
 }
 
 impl Plan {
     pub fn new(config: &str, options: &Options) -> Result<Self, ConfigError> {
         let mut plan = Self::default();
-        let mut root = config::parse(config, options, &mut plan.standing)?;
+        let mut root = config::parse(config, options, &mut plan.warnings)?;
         if root.is_null() {
-            root = config::parse(DEFAULT_CONFIG, options, &mut plan.standing)?;
+            root = config::parse(DEFAULT_CONFIG, options, &mut plan.warnings)?;
         }
         plan.build(&root, options).map_err(|mut error| {
             // An empty value is rarely what was written, so say where it may have come from.
-            if let Some(unset) = plan.standing.iter().find(|warning| warning.code == "env_unset") {
+            if let Some(unset) = plan.warnings.iter().find(|warning| warning.code == "env_unset") {
                 error.message += &format!(" (the variable {} is not set)", unset.subject);
             }
             error.located_in(&root)
@@ -68,12 +69,12 @@ impl Plan {
             let mut chain = Vec::new();
             for id in ids {
                 let (key, settings) = layout.definition(id)?;
-                let Some(kind) = kind_of(key)? else {
+                let Some(factory) = factory_of(key)? else {
                     passed_over.extend(Some(key.text()?).filter(|id| !passed_over.contains(id)));
                     continue;
                 };
-                if kind.signals.contains(&signal) {
-                    let index = self.stage(key.text()?, kind, settings, &chain, options)?;
+                if factory.signals.contains(&signal) {
+                    let index = self.stage(key.text()?, factory, settings, &chain, options)?;
                     if chain.contains(&index) {
                         return Err(id.error(format_args!("{} is listed twice", quoted(id.text()?))));
                     }
@@ -91,7 +92,7 @@ impl Plan {
         if !passed_over.is_empty() {
             let names: Vec<_> = passed_over.into_iter().map(crate::wording::plain).collect();
             let message = format!("passed over, as the host's business: {}", names.join(", "));
-            self.standing.push(Warning::note("passed_over", "config", message));
+            self.warnings.push(Warning::note("passed_over", "config", message));
         }
         Ok(())
     }
@@ -100,7 +101,7 @@ impl Plan {
     fn stage(
         &mut self,
         id: &str,
-        kind: &'static Kind,
+        factory: &'static Factory,
         settings: &Node,
         earlier: &[usize],
         options: &Options,
@@ -109,29 +110,30 @@ impl Plan {
             return Ok(index);
         }
         let sampler =
-            earlier.iter().filter_map(|&index| self.stages.get(index)).find(|stage| stage.kind.samples);
+            earlier.iter().filter_map(|&index| self.stages.get(index)).find(|stage| stage.factory.samples);
         let after_sampler = sampler.map(|stage| stage.id.as_str());
-        let mut setup = Setup { id, options, after_sampler, standing: vec![], facts: Facts::default() };
-        let processor = (kind.build)(settings, &mut setup)?;
-        self.standing.extend(setup.standing);
-        self.stages.push(Stage::new(id, kind, setup.facts, processor));
+        let mut setup =
+            Setup { id, options, after_sampler, warnings: vec![], declarations: Declarations::default() };
+        let processor = (factory.build)(settings, &mut setup)?;
+        self.warnings.extend(setup.warnings);
+        self.stages.push(Stage::new(id, factory, setup.declarations, processor));
         Ok(self.stages.len() - 1)
     }
 }
 
 /// `transform/tokens` is of the type `transform`, and `traces/llm` of the signal `traces`.
 pub fn type_of(id: &str) -> &str {
-    id.split_once('/').map_or(id, |(kind, _)| kind)
+    id.split_once('/').map_or(id, |(factory, _)| factory)
 }
 
 /// None for a processor that the host runs.
-pub fn kind_of(id: &Node) -> Result<Option<&'static Kind>, ConfigError> {
+pub fn factory_of(id: &Node) -> Result<Option<&'static Factory>, ConfigError> {
     let name = type_of(id.text()?);
-    let kind = KINDS.iter().find(|kind| kind.names.contains(&name));
-    if kind.is_some() || HOST_PROCESSORS.contains(&name) {
-        return Ok(kind);
+    let factory = FACTORIES.iter().find(|factory| factory.names.contains(&name));
+    if factory.is_some() || HOST_PROCESSORS.contains(&name) {
+        return Ok(factory);
     }
-    let names = KINDS.iter().filter_map(|kind| kind.names.first()).chain(&HOST_PROCESSORS).copied();
+    let names = FACTORIES.iter().filter_map(|factory| factory.names.first()).chain(&HOST_PROCESSORS).copied();
     let nearest = quoted(nearest(name, names).unwrap_or_default());
     Err(id.error(format_args!(
         "the processor {} is not supported; the nearest that is: {nearest}",
@@ -142,7 +144,7 @@ pub fn kind_of(id: &Node) -> Result<Option<&'static Kind>, ConfigError> {
 /// A processor names a file under a key that ends in `_file`.
 pub fn named_files(root: &Node) -> Vec<String> {
     let processors = Layout::read(root).map(|layout| layout.processors).unwrap_or_default();
-    let settings = processors.iter().filter(|(id, _)| matches!(kind_of(id), Ok(Some(_))));
+    let settings = processors.iter().filter(|(id, _)| matches!(factory_of(id), Ok(Some(_))));
     let settings = settings.flat_map(|(_, settings)| settings.entries().unwrap_or_default());
     let files = settings.filter_map(|(key, value)| match &value.content {
         Content::Scalar { text, .. } if key.text().ok()?.ends_with("_file") && !value.is_null() => {

@@ -1,12 +1,12 @@
-//! Takes a batch through processors, and books what each one does to it.
+//! Takes a batch through processors, and counts what each one does to it.
 
-use super::books::Books;
 use super::clock::Clock;
 use super::content_check::ContentCheck;
+use super::counts::PipelineCounts;
 use super::outbox::Outbox;
-use crate::config::Facts;
+use crate::declarations::Declarations;
 use crate::otlp::{Arena, Batch};
-use crate::processors::{Context, Diagnosis, Failure, Kind, Processor, Shared};
+use crate::processors::{Context, Diagnosis, Factory, Failure, Processor, Shared};
 use crate::report::Counters;
 use crate::wording::{counted, quoted};
 use crate::{Counter, Signal, Warning};
@@ -14,8 +14,8 @@ use crate::{Counter, Signal, Warning};
 /// A processor in its place.
 pub struct Stage {
     pub id: String,
-    pub kind: &'static Kind,
-    pub facts: Facts,
+    pub factory: &'static Factory,
+    pub declarations: Declarations,
     processor: Box<dyn Processor>,
     losses: Losses,
 }
@@ -29,8 +29,13 @@ struct Losses {
 }
 
 impl Stage {
-    pub fn new(id: &str, kind: &'static Kind, facts: Facts, processor: Box<dyn Processor>) -> Self {
-        Self { id: id.to_owned(), kind, facts, processor, losses: Losses::default() }
+    pub fn new(
+        id: &str,
+        factory: &'static Factory,
+        declarations: Declarations,
+        processor: Box<dyn Processor>,
+    ) -> Self {
+        Self { id: id.to_owned(), factory, declarations, processor, losses: Losses::default() }
     }
 
     pub fn watch(&mut self, batch: &Batch<'_>) {
@@ -50,7 +55,8 @@ impl Stage {
         {
             counters.add("items_removed_total", &[("signal", signal.name())], removed);
         }
-        for rules in self.facts.rules.chunk_by(|a, b| (a.noun, a.position.line) == (b.noun, b.position.line))
+        for rules in
+            self.declarations.rules.chunk_by(|a, b| (a.noun, a.position.line) == (b.noun, b.position.line))
         {
             let Some(rule) = rules.first() else { continue };
             let (name, line) =
@@ -78,7 +84,7 @@ pub struct Run<'a, 'p> {
     pub arena: &'a Arena,
     pub shared: &'p mut Shared,
     pub clock: &'p Clock,
-    pub books: &'p mut Books,
+    pub counts: &'p mut PipelineCounts,
     pub outbox: &'p mut Outbox,
     pub content_checks: &'p mut [ContentCheck],
     pub draining: bool,
@@ -94,36 +100,36 @@ impl<'a> Run<'a, '_> {
     ) {
         let signal = batch.signal();
         let mut count = batch.count();
-        for Stage { kind, processor, losses, .. } in stages {
+        for Stage { factory, processor, losses, .. } in stages {
             let mut cx = self.context();
             let result = processor.process(&mut batch, &mut cx);
             let Context { newly_held, added, .. } = cx;
             if let Err(failure) = result {
-                self.books.of(signal).failed += count;
+                self.counts.of(signal).failed += count;
                 losses.failed += count;
                 losses.last_failure = Some((signal, failure));
                 return;
             }
-            self.books.of(signal).added += added;
+            self.counts.of(signal).added += added;
             let before = added + std::mem::replace(&mut count, batch.count());
-            self.book(signal, kind, losses, before as i64 - count as i64, newly_held);
+            self.count(signal, factory, losses, before as i64 - count as i64, newly_held);
         }
         self.content_checks.iter_mut().for_each(|check| check.look_at(&batch));
-        self.outbox.push(batch, if count > 0 { source_bytes } else { 0 }, self.books);
+        self.outbox.push(batch, if count > 0 { source_bytes } else { 0 }, self.counts);
     }
 
     /// Takes what the first stage has due through the others, and says whether there was any.
     pub fn release(&mut self, mut stages: impl Iterator<Item = &'a mut Stage>) -> bool {
-        let Some(Stage { kind, processor, losses, .. }) = stages.next() else { return false };
+        let Some(Stage { factory, processor, losses, .. }) = stages.next() else { return false };
         let mut cx = self.context();
         let batch = processor.release(&mut cx);
         let newly_held = cx.newly_held;
         let (signal, count) =
             batch.as_ref().map_or((Signal::Traces, 0), |batch| (batch.signal(), batch.count()));
-        self.book(signal, kind, losses, -(count as i64), newly_held);
+        self.count(signal, factory, losses, -(count as i64), newly_held);
         match batch {
             Some(batch @ Batch::Traces(_)) => self.through(stages, batch, 0),
-            Some(derived) => self.outbox.push(derived, 0, self.books),
+            Some(derived) => self.outbox.push(derived, 0, self.counts),
             None => return false,
         }
         true
@@ -143,14 +149,14 @@ impl<'a> Run<'a, '_> {
     }
 
     /// Of the items `taken` from the stream, those that the stage does not hold are gone.
-    fn book(&mut self, signal: Signal, kind: &Kind, losses: &mut Losses, taken: i64, newly_held: i64) {
-        let account = self.books.of(signal);
-        account.held += newly_held;
+    fn count(&mut self, signal: Signal, factory: &Factory, losses: &mut Losses, taken: i64, newly_held: i64) {
+        let counts = self.counts.of(signal);
+        counts.held += newly_held;
         let Ok(gone) = u64::try_from(taken - newly_held) else {
-            account.added += taken.abs_diff(newly_held);
+            counts.added += taken.abs_diff(newly_held);
             return;
         };
-        *(if kind.samples { &mut account.sampled_out } else { &mut account.filtered }) += gone;
+        *(if factory.samples { &mut counts.sampled_out } else { &mut counts.filtered }) += gone;
         if let Some(removed) = losses.removed.get_mut(signal as usize) {
             *removed += gone;
         }

@@ -5,7 +5,8 @@ use sha2::{Digest, Sha256};
 
 use super::{Failure, Setup};
 use crate::Warning;
-use crate::config::{Access, ConfigError, Content, Fired, Holder, Key, KeyUse, Literal, Node, Table};
+use crate::config::{ConfigError, Content, Literal, Node, Table};
+use crate::declarations::{Access, Fired, Holder, Key, KeyUse};
 use crate::otlp::{Arena, Attributes, Text, Value, text};
 use crate::ottl::stringify;
 
@@ -65,7 +66,7 @@ impl Actions {
         let actions = list.items()?.iter().map(|node| {
             let action = node.table(|table| Action::read(table, setup))?;
             action.describe(node, holder, always, setup);
-            Ok((action, setup.facts.rule(node, "action", None)))
+            Ok((action, setup.declarations.rule(node, "action", None)))
         });
         actions.collect::<Result<_, _>>().map(Self)
     }
@@ -123,7 +124,7 @@ impl Action {
                     "spansieve is not shown a request's headers or address, so only default_value applies",
                 )
                 .help("run this action in the Collector, before spansieve");
-            setup.standing.push(warning.at(context.position));
+            setup.warnings.push(warning.at(context.position));
         }
         let attribute = attribute.map(Node::read).transpose()?;
         let fixed = value.or(default).map(|node| Fixed::read(node, 0)).transpose()?;
@@ -141,7 +142,7 @@ impl Action {
                     && (holder, key.as_str()) == (Holder::Resource, "service.name")
                     && *when != When::Absent
                 {
-                    setup.facts.forced_services.push((node.position, name.clone(), None));
+                    setup.declarations.forced_services.push((node.position, name.clone(), None));
                 }
             }
             Self::Delete(Keys { key, pattern }) if always => {
@@ -159,7 +160,7 @@ impl Action {
         let (position, holder) = (node.position, Some(holder));
         let uses =
             uses.into_iter().map(|(access, key)| KeyUse { position, access, key, signal: None, holder });
-        setup.facts.key_uses.extend(uses);
+        setup.declarations.key_uses.extend(uses);
     }
 
     /// Says whether it applied.

@@ -2,13 +2,14 @@
 
 use super::actions::Actions;
 use super::selection::{ANY_SIGNAL, Selection};
-use super::{Context, Failure, Kind, Processor, Setup};
+use super::{Context, Factory, Failure, Processor, Setup};
 use crate::Signal;
-use crate::config::{ConfigError, Holder, Node};
+use crate::config::{ConfigError, Node};
+use crate::declarations::Holder;
 use crate::otlp::{Batch, Groups, Item, with_points};
 use crate::ottl::View;
 
-pub const KIND: Kind = Kind { names: &["attributes"], signals: &Signal::ALL, samples: false, build };
+pub const FACTORY: Factory = Factory { names: &["attributes"], signals: &Signal::ALL, samples: false, build };
 
 struct Attributes {
     selection: Selection,

@@ -10,14 +10,14 @@ use sha2::{Digest, Sha256};
 use self::point::Cumulative;
 use self::tracker::{Fate, InitialValue, MAX_SERIES, Tracker};
 use super::selection::{Names, uses_patterns};
-use super::{Context, Diagnosis, Failure, Kind, Processor, Setup};
+use super::{Context, Diagnosis, Factory, Failure, Processor, Setup};
 use crate::config::{ConfigError, Node, Position};
 use crate::otlp::{Batch, Data, Item, Metric, Points, Temporality};
 use crate::report::Counters;
 use crate::wording::{counted, quoted};
 use crate::{Signal, Warning};
 
-pub const KIND: Kind = Kind {
+pub const FACTORY: Factory = Factory {
     names: &["cumulative_to_delta", "cumulativetodelta"],
     signals: &[Signal::Metrics],
     samples: false,
@@ -52,7 +52,7 @@ fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, Confi
         let note = Warning::note("delta_on_retry", setup.id, message)
             .evidence("the sender's retry has the same totals, so its deltas are 0")
             .help("run it in the Collector, whose exporter retries the deltas themselves");
-        setup.standing.push(note);
+        setup.warnings.push(note);
     }
     Ok(Box::new(node.table(|table| {
         let choices =

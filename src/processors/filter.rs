@@ -2,15 +2,16 @@
 
 use super::selection::{self, Properties, Selection};
 use super::transform::is_group;
-use super::{Context, Diagnosis, Failure, Kind, Processor, Setup};
-use crate::config::{ConfigError, Fired, Node, Position, Table};
+use super::{Context, Diagnosis, Factory, Failure, Processor, Setup};
+use crate::config::{ConfigError, Node, Position, Table};
+use crate::declarations::Fired;
 use crate::otlp::{Batch, Groups, Item, with_points};
 use crate::ottl::{Conditions, ErrorMode, Halt, Level, View};
 use crate::report::Counters;
 use crate::wording::{counted, quoted};
 use crate::{Signal, Timestamp, Warning};
 
-pub const KIND: Kind = Kind { names: &["filter"], signals: &Signal::ALL, samples: false, build };
+pub const FACTORY: Factory = Factory { names: &["filter"], signals: &Signal::ALL, samples: false, build };
 
 /// How many items of a live stream must all be dropped before that is worth a warning.
 const ENOUGH_ITEMS: u64 = 100;
@@ -104,12 +105,12 @@ impl Sieve {
                 if name == selection_section {
                     let selection = Selection::read(table, properties, Some(keys.signal), setup)?;
                     sieve.selection = (!selection.is_everything())
-                        .then(|| (selection, setup.facts.rule(section, "matcher", Some(keys.signal))));
+                        .then(|| (selection, setup.declarations.rule(section, "matcher", Some(keys.signal))));
                 }
                 Ok(())
             })?;
         }
-        sieve.conditions.iter().for_each(|conditions| setup.learn(conditions.facts()));
+        sieve.conditions.iter().for_each(|conditions| setup.learn(conditions.declarations()));
         Ok(sieve)
     }
 
@@ -229,7 +230,7 @@ impl Processor for Filter {
                 );
                 let mut warning =
                     Warning::new("all_filtered", format!("{}:{}", self.id, sieve.signal.name()), message);
-                let rules = sieve.conditions.iter().flat_map(|conditions| &conditions.facts().rules);
+                let rules = sieve.conditions.iter().flat_map(|conditions| &conditions.declarations().rules);
                 if let Some(rule) =
                     rules.filter(|rule| rule.fired.times() > 0).max_by_key(|rule| rule.fired.times())
                 {

@@ -8,7 +8,7 @@ mod mappings;
 use self::engine_metrics::EngineMetrics;
 use self::fleet::Fleet;
 use self::mappings::Mappings;
-use super::{Access, Context, Diagnosis, Failure, Key, Kind, Processor, Setup};
+use super::{Access, Context, Diagnosis, Factory, Failure, Key, Processor, Setup};
 use crate::config::{ConfigError, Node};
 use crate::genai::{DIALECTS, Dialects, Origin, Translator, engine_of, keys, repeat_mark};
 use crate::otlp::{Arena, Attributes, Batch, Call, Groups, LogRecord, Metric, Span, StatusCode};
@@ -16,7 +16,7 @@ use crate::report::Counters;
 use crate::wording::counted;
 use crate::{Signal, Warning};
 
-pub const KIND: Kind = Kind { names: &["genai"], signals: &Signal::ALL, samples: false, build };
+pub const FACTORY: Factory = Factory { names: &["genai"], signals: &Signal::ALL, samples: false, build };
 
 struct Genai {
     mappings: Mappings,

@@ -10,14 +10,15 @@ mod tally;
 use self::bill::Bill;
 use self::prices::Prices;
 use self::tally::Tally;
-use super::{Access, Context, Diagnosis, Failure, Key, Kind, Processor, Setup};
+use super::{Access, Context, Diagnosis, Factory, Failure, Key, Processor, Setup};
 use crate::Signal;
 use crate::config::{ConfigError, Node};
-use crate::genai::{Facts, keys, number};
+use crate::genai::{CallAttributes, keys, number};
 use crate::otlp::{Batch, Call, Span, Text, Value};
 use crate::report::Counters;
 
-pub const KIND: Kind = Kind { names: &["genai_cost"], signals: &[Signal::Traces], samples: false, build };
+pub const FACTORY: Factory =
+    Factory { names: &["genai_cost"], signals: &[Signal::Traces], samples: false, build };
 
 /// Where a library's own figure goes when it must make way.
 const LIBRARY_COST: &str = "spansieve.library_cost";
@@ -79,7 +80,7 @@ impl Pricer {
         if span.notes.call == Call::Repeat {
             return None;
         }
-        let facts = Facts::of(span);
+        let facts = CallAttributes::of(span);
         let usage = facts.usage.share(span.notes.call)?;
         let is_new = !span.notes.resent;
         // Some libraries write 0 for what they were not told.

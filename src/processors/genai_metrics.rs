@@ -11,18 +11,18 @@ use self::measure::Meter;
 use self::series::Series;
 use self::settings::Settings;
 use self::source::SourceMetrics;
-use super::{Context, Diagnosis, Failure, Kind, Processor, Setup};
+use super::{Context, Diagnosis, Factory, Failure, Processor, Setup};
 use crate::config::{ConfigError, Node};
 use crate::otlp::{Batch, Groups, Metric, Temporality};
 use crate::report::Counters;
 use crate::wording::{counted, quoted};
 use crate::{Signal, Timestamp, Warning};
 
-pub const KIND: Kind =
-    Kind { names: &["genai_metrics"], signals: &[Signal::Traces, Signal::Metrics], samples: false, build };
+pub const FACTORY: Factory =
+    Factory { names: &["genai_metrics"], signals: &[Signal::Traces, Signal::Metrics], samples: false, build };
 
 /// Prometheus refuses a second value for a series within one millisecond.
-const LEAST_STEP: std::time::Duration = std::time::Duration::from_millis(1);
+const MIN_STEP: std::time::Duration = std::time::Duration::from_millis(1);
 
 fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, ConfigError> {
     if !setup.options.can_hold {
@@ -38,7 +38,7 @@ fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, Confi
             quoted(sampler)
         );
         let help = "list it before the sampler, or its token and cost totals will be too low";
-        setup.standing.push(Warning::new("metrics_after_sampler", setup.id, message).help(help));
+        setup.warnings.push(Warning::new("metrics_after_sampler", setup.id, message).help(help));
     }
     Ok(Box::new(Derive {
         id: setup.id.to_owned(),
@@ -86,7 +86,7 @@ impl Processor for Derive {
         }
         // At the end of time there is no later, and this must not stay due for ever.
         self.due = Some(cx.now + self.settings.interval).filter(|&due| due > cx.now);
-        self.last_sent = cx.wall_time.max(self.last_sent.max(store.start_time) + LEAST_STEP);
+        self.last_sent = cx.wall_time.max(self.last_sent.max(store.start_time) + MIN_STEP);
         store.has_news = false;
         let series: Vec<_> = if self.settings.temporality == Temporality::DELTA {
             self.sent_deltas = store.take();

@@ -6,7 +6,7 @@ mod settings;
 mod values;
 
 use self::settings::{Settings, Treatment};
-use super::{Context, Failure, Kind, Processor, Setup};
+use super::{Context, Factory, Failure, Processor, Setup};
 use crate::Signal;
 use crate::config::{ConfigError, Node};
 use crate::genai;
@@ -16,7 +16,8 @@ use crate::otlp::{
 };
 use crate::report::Counters;
 
-pub const KIND: Kind = Kind { names: &["genai_redact"], signals: &Signal::ALL, samples: false, build };
+pub const FACTORY: Factory =
+    Factory { names: &["genai_redact"], signals: &Signal::ALL, samples: false, build };
 
 fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, ConfigError> {
     let settings = node.table(Settings::read)?;

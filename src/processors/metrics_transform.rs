@@ -9,13 +9,14 @@ use regex::bytes::Regex;
 
 use self::operations::{Operation, label_text};
 use super::selection::{Names, uses_patterns};
-use super::{Context, Diagnosis, Failure, Kind, Processor, Setup};
-use crate::config::{ConfigError, Fired, Node, Position, Table};
+use super::{Context, Diagnosis, Factory, Failure, Processor, Setup};
+use crate::config::{ConfigError, Node, Position, Table};
+use crate::declarations::Fired;
 use crate::otlp::{Aggregation, Arena, Attributes, Batch, Data, Item, Metric, Text, text, with_points};
 use crate::wording::quoted;
 use crate::{Signal, Warning};
 
-pub const KIND: Kind = Kind {
+pub const FACTORY: Factory = Factory {
     names: &["metrics_transform", "metricstransform"],
     signals: &[Signal::Metrics],
     samples: false,
@@ -98,7 +99,7 @@ impl Transform {
             new_name,
             operations: operations.map(|node| node.table(Operation::read)).collect::<Result<_, _>>()?,
             position: table.node.position,
-            fired: setup.facts.rule(table.node, "transform", Some(Signal::Metrics)),
+            fired: setup.declarations.rule(table.node, "transform", Some(Signal::Metrics)),
             obstacle: Cell::new(None),
         })
     }

@@ -12,13 +12,13 @@ pub use self::watch::ENOUGH_EXPECTED;
 use self::carrier::{Carried, Problem};
 use self::threshold::{Randomness, Threshold};
 use self::watch::Watch;
-use super::{Access, Context, Diagnosis, Failure, Key, Kind, Processor, Setup};
+use super::{Access, Context, Diagnosis, Factory, Failure, Key, Processor, Setup};
 use crate::config::Node;
 use crate::otlp::{Arena, Batch, LogRecord, Span, Value};
 use crate::report::Counters;
 use crate::{ConfigError, Signal};
 
-pub const KIND: Kind = Kind {
+pub const FACTORY: Factory = Factory {
     names: &["probabilistic_sampler", "probabilisticsampler"],
     signals: &[Signal::Traces, Signal::Logs],
     samples: true,

@@ -1,12 +1,13 @@
 //! `resource`: edits the attributes of resources.
 
 use super::actions::Actions;
-use super::{Context, Failure, Kind, Processor, Setup};
+use super::{Context, Factory, Failure, Processor, Setup};
 use crate::Signal;
-use crate::config::{ConfigError, Holder, Node};
+use crate::config::{ConfigError, Node};
+use crate::declarations::Holder;
 use crate::otlp::{Batch, with_groups};
 
-pub const KIND: Kind = Kind { names: &["resource"], signals: &Signal::ALL, samples: false, build };
+pub const FACTORY: Factory = Factory { names: &["resource"], signals: &Signal::ALL, samples: false, build };
 
 struct Resource(Actions);
 

@@ -6,7 +6,8 @@ use regex::bytes::Regex;
 
 use super::Setup;
 use crate::Signal;
-use crate::config::{Access, ConfigError, Holder, Key, KeyUse, Literal, Node, Table, matchable};
+use crate::config::{ConfigError, Literal, Node, Table, matchable};
+use crate::declarations::{Access, Holder, Key, KeyUse};
 use crate::otlp::{Attributes, Value, with_points};
 use crate::ottl::{View, stringify};
 
@@ -130,7 +131,7 @@ impl Selection {
             for test in &tests {
                 if let Test::Attribute(holder, key, _) = test {
                     let (position, key, holder) = (node.position, Key::Named(key.clone()), Some(*holder));
-                    setup.facts.key_uses.push(KeyUse {
+                    setup.declarations.key_uses.push(KeyUse {
                         position,
                         access: Access::Reads,
                         key,

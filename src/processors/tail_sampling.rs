@@ -25,14 +25,15 @@ use self::settings::Settings;
 use self::store::{Chain, Release, Store};
 use self::summary::Summary;
 use self::verdict::{Fate, Verdict};
-use super::{Context, Diagnosis, Failure, Kind, Processor, Setup};
+use super::{Context, Diagnosis, Factory, Failure, Processor, Setup};
 use crate::config::Node;
 use crate::hash::IndexMap;
 use crate::otlp::{Batch, Groups, Span, TraceId};
 use crate::report::Counters;
 use crate::{ConfigError, Signal, Timestamp};
 
-pub const KIND: Kind = Kind { names: &["tail_sampling"], signals: &[Signal::Traces], samples: true, build };
+pub const FACTORY: Factory =
+    Factory { names: &["tail_sampling"], signals: &[Signal::Traces], samples: true, build };
 
 fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, ConfigError> {
     let (settings, policies) = Settings::read(node, setup)?;

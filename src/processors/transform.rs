@@ -1,13 +1,13 @@
 //! `transform`: runs OTTL statements.
 
-use super::{Context, Diagnosis, Failure, Kind, Processor, Setup};
+use super::{Context, Diagnosis, Factory, Failure, Processor, Setup};
 use crate::Signal;
 use crate::config::{ConfigError, Content, Node};
 use crate::otlp::Batch;
 use crate::ottl::{ErrorMode, Halt, Statements};
 use crate::report::Counters;
 
-pub const KIND: Kind = Kind { names: &["transform"], signals: &Signal::ALL, samples: false, build };
+pub const FACTORY: Factory = Factory { names: &["transform"], signals: &Signal::ALL, samples: false, build };
 
 const LISTS: [(&str, Signal); 3] = [
     ("trace_statements", Signal::Traces),
@@ -40,7 +40,7 @@ fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, Confi
         }
         Ok(())
     })?;
-    groups.iter().for_each(|group| setup.learn(group.facts()));
+    groups.iter().for_each(|group| setup.learn(group.declarations()));
     Ok(Box::new(Transform { id: setup.id.to_owned(), groups }))
 }
 

@@ -12,7 +12,7 @@ use wasm_bindgen::prelude::*;
 use self::source::{Reader, Source};
 
 /// A file of the wrong kind can have a bad record on each of a million lines.
-const MOST_PROBLEMS_SHOWN: usize = 8;
+const MAX_PROBLEMS_SHOWN: usize = 8;
 
 #[wasm_bindgen]
 pub struct Workbench(inspect::Workbench);
@@ -35,7 +35,7 @@ impl Workbench {
                 Ok(()) => requests += 1,
                 Err(problem) => {
                     problem_count += 1;
-                    problems.extend((problem_count <= MOST_PROBLEMS_SHOWN).then_some(problem));
+                    problems.extend((problem_count <= MAX_PROBLEMS_SHOWN).then_some(problem));
                 }
             }
         }

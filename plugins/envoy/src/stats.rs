@@ -7,7 +7,7 @@ use proxy_wasm::types::MetricType;
 use spansieve::Counter;
 
 /// Envoy never frees a stat, and a label can come from the data, as a model's name does.
-const MOST_STATS: usize = 2000;
+const MAX_STATS: usize = 2000;
 
 #[derive(Default)]
 pub struct Stats {
@@ -43,7 +43,7 @@ impl Stats {
             path.push('.');
             path.extend(label.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }));
         }
-        if self.by_name.len() < MOST_STATS && !self.by_name.contains_key(&path) {
+        if self.by_name.len() < MAX_STATS && !self.by_name.contains_key(&path) {
             let id = hostcalls::define_metric(MetricType::Counter, &path).ok()?;
             self.by_name.insert(path.clone(), Stat { id, published: 0 });
         }

@@ -1,6 +1,6 @@
 //! A scrape as an OTLP request.
 
-use super::line::{Kind, Labels};
+use super::line::{Labels, MetricType};
 use super::scrape::{self, Scrape, Series};
 use crate::Timestamp;
 use crate::files::Fault;
@@ -47,12 +47,13 @@ fn metric<'a>(
     report: &mut impl FnMut(Fault),
 ) -> Option<Metric<'a>> {
     let kind = scraped.declaration.kind;
-    let start_time = if matches!(kind, Kind::Gauge | Kind::Unknown) { Timestamp::default() } else { start };
+    let start_time =
+        if matches!(kind, MetricType::Gauge | MetricType::Unknown) { Timestamp::default() } else { start };
     let mut data = match kind {
-        Kind::Counter => Data::Sum(Points { is_monotonic: true, ..cumulative() }),
-        Kind::Gauge | Kind::Unknown => Data::Gauge(Points::default()),
-        Kind::Histogram => Data::Histogram(cumulative()),
-        Kind::Summary => Data::Summary(Points::default()),
+        MetricType::Counter => Data::Sum(Points { is_monotonic: true, ..cumulative() }),
+        MetricType::Gauge | MetricType::Unknown => Data::Gauge(Points::default()),
+        MetricType::Histogram => Data::Histogram(cumulative()),
+        MetricType::Summary => Data::Summary(Points::default()),
     };
     let mut in_order: Vec<_> = scraped.series.iter().collect();
     in_order.sort_by_key(|(_, series)| series.rank);

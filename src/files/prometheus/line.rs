@@ -8,14 +8,14 @@ pub enum Line<'a> {
     /// A blank line or a comment.
     Nothing,
     Help(&'a [u8], Vec<u8>),
-    Type(&'a [u8], Kind),
+    Type(&'a [u8], MetricType),
     Sample(Sample<'a>),
     /// OpenMetrics ends a scrape with `# EOF`.
     End,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Kind {
+pub enum MetricType {
     Counter,
     Gauge,
     Histogram,
@@ -37,7 +37,7 @@ pub struct Sample<'a> {
 /// What is wrong with a line, without quoting it.
 pub type Problem = &'static str;
 
-impl Kind {
+impl MetricType {
     pub fn name(self) -> &'static str {
         match self {
             Self::Counter => "counter",
@@ -64,7 +64,7 @@ impl<'a> Line<'a> {
         let (name, rest) = split_name(rest);
         Ok(match keyword {
             b"HELP" => Self::Help(name, unescape(rest.trim_end_with(|c| c == '\r' || c == '\n'), None).0),
-            b"TYPE" => Self::Type(name, Kind::named(rest.trim_ascii())),
+            b"TYPE" => Self::Type(name, MetricType::named(rest.trim_ascii())),
             b"EOF" => Self::End,
             _ => Self::Nothing,
         })

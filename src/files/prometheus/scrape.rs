@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::line::{Kind, Labels, Line, Problem, Sample, number, timestamp};
+use super::line::{Labels, Line, MetricType, Problem, Sample, number, timestamp};
 use crate::Timestamp;
 use crate::files::Position;
 
@@ -21,7 +21,7 @@ pub struct Scrape {
 
 #[derive(Clone, Default)]
 pub struct Declaration {
-    pub kind: Kind,
+    pub kind: MetricType,
     pub help: Vec<u8>,
     has_samples: bool,
 }
@@ -127,15 +127,19 @@ impl Scrape {
     /// For a sample's name: the name in its `# TYPE` line, its metric's name, and its part in that.
     fn classify<'n>(&self, name: &'n [u8]) -> (&'n [u8], &'n [u8], Part) {
         let kind =
-            |name: &[u8]| self.declared.get(name).map_or(Kind::Unknown, |declaration| declaration.kind);
+            |name: &[u8]| self.declared.get(name).map_or(MetricType::Unknown, |declaration| declaration.kind);
         let (stem, suffix) = name.split_at(memchr::memrchr(b'_', name).unwrap_or(0));
         match (kind(name), kind(stem), suffix) {
-            (Kind::Summary, ..) => (name, name, Part::Step("quantile")),
-            (Kind::Unknown, Kind::Histogram, b"_bucket") => (stem, stem, Part::Step("le")),
-            (Kind::Unknown, Kind::Histogram | Kind::Summary, b"_sum") => (stem, stem, Part::Value),
-            (Kind::Unknown, Kind::Histogram | Kind::Summary, b"_count") => (stem, stem, Part::Count),
+            (MetricType::Summary, ..) => (name, name, Part::Step("quantile")),
+            (MetricType::Unknown, MetricType::Histogram, b"_bucket") => (stem, stem, Part::Step("le")),
+            (MetricType::Unknown, MetricType::Histogram | MetricType::Summary, b"_sum") => {
+                (stem, stem, Part::Value)
+            }
+            (MetricType::Unknown, MetricType::Histogram | MetricType::Summary, b"_count") => {
+                (stem, stem, Part::Count)
+            }
             // OpenMetrics declares a counter without its suffix.
-            (Kind::Unknown, Kind::Counter, b"_total") => (stem, name, Part::Value),
+            (MetricType::Unknown, MetricType::Counter, b"_total") => (stem, name, Part::Value),
             _ => (name, name, Part::Value),
         }
     }

@@ -1,7 +1,7 @@
 //! LiteLLM, as a library or a proxy. It also writes OpenLLMetry's keys.
 
 use super::{Dialect, rename};
-use crate::genai::facts::ESTIMATED_INPUT_TOKENS;
+use crate::genai::call_attributes::ESTIMATED_INPUT_TOKENS;
 use crate::genai::keys::*;
 use crate::genai::messages::indexed::{self, Field, List};
 use crate::genai::record::Record;

@@ -5,11 +5,11 @@ use super::{Object, Piece, part, tool_response};
 use crate::otlp::Arena;
 
 /// A kind of part, its standard name, and its fields with theirs.
-type Kind = (&'static str, &'static str, &'static [(&'static str, &'static str)]);
+type PartType = (&'static str, &'static str, &'static [(&'static str, &'static str)]);
 
 const TEXT: &[(&str, &str)] = &[("text", "content")];
 
-const KINDS: [Kind; 10] = [
+const KINDS: [PartType; 10] = [
     ("text", "text", TEXT),
     ("input_text", "text", TEXT),
     ("output_text", "text", TEXT),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Counts;
 use crate::Timestamp;
 
-const MOST_PERIODS: u64 = 72;
+const MAX_PERIODS: u64 = 72;
 
 /// Seconds that read well on a clock. Each divides the next, so widening is exact.
 const WIDTHS: [u64; 11] = [1, 5, 10, 30, 60, 300, 600, 1800, 3600, 21_600, 86_400];
@@ -34,7 +34,7 @@ impl Timeline {
         if time.is_known() {
             self.add_at(time.since(Timestamp(0)).as_secs(), counts);
         }
-        while self.seconds_covered() >= self.width * MOST_PERIODS {
+        while self.seconds_covered() >= self.width * MAX_PERIODS {
             self.width = WIDTHS.into_iter().find(|&width| width > self.width).unwrap_or(self.width * 2);
             for (start, counts) in std::mem::take(&mut self.by_start) {
                 self.add_at(start, counts);

@@ -3,7 +3,7 @@
 use crate::otlp::{Buckets, ExponentialPoint, HistogramPoint};
 
 /// Past this, neighbouring buckets are joined.
-const MOST_BOUNDS: usize = 512;
+const MAX_BOUNDS: usize = 512;
 
 #[derive(Clone, Default)]
 pub struct Distribution {
@@ -116,7 +116,7 @@ impl Distribution {
 }
 
 fn thinned(steps: Vec<(f64, u64)>) -> Vec<(f64, u64)> {
-    match steps.len().div_ceil(MOST_BOUNDS) {
+    match steps.len().div_ceil(MAX_BOUNDS) {
         0 | 1 => steps,
         stride => steps.chunks(stride).filter_map(|joined| joined.last().copied()).collect(),
     }

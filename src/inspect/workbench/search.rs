@@ -11,7 +11,7 @@ use crate::inspect::traces::Summary;
 use crate::inspect::values::shown;
 use crate::otlp::{Attributes, Span, TraceId, Value};
 
-const MOST_WORDS: usize = 16;
+const MAX_WORDS: usize = 16;
 
 #[derive(Deserialize)]
 pub struct Search {
@@ -74,7 +74,7 @@ impl Search {
 
     fn traces_with_words(&self, workbench: &Workbench) -> BTreeSet<TraceId> {
         let compile = |word| RegexBuilder::new(&regex::escape(word)).case_insensitive(true).build().ok();
-        let words: Option<Vec<Regex>> = self.text.split_whitespace().take(MOST_WORDS).map(compile).collect();
+        let words: Option<Vec<Regex>> = self.text.split_whitespace().take(MAX_WORDS).map(compile).collect();
         let (mut ids, mut text) = (BTreeSet::new(), Vec::new());
         let Some(words) = words else { return ids };
         for group in workbench.input.iter().filter_map(spans_in).flat_map(|groups| groups.resources) {

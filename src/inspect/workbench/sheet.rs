@@ -9,8 +9,8 @@ use crate::inspect::values::shown;
 use crate::otlp::{Attributes, Resource, Scope, Span, Value};
 
 const LONGEST_VALUE_BYTES: usize = 20_000;
-const MOST_ROWS: usize = 2000;
-const MOST_EVENTS: usize = 200;
+const MAX_ROWS: usize = 2000;
+const MAX_EVENTS: usize = 200;
 
 const KINDS: [&str; 6] = ["unspecified", "internal", "server", "client", "producer", "consumer"];
 const STATUSES: [&str; 3] = ["unset", "ok", "error"];
@@ -55,7 +55,7 @@ impl Sheet {
         ];
         // An event is known by its time and name, which outlast the removal of others.
         let mut seen = BTreeMap::<_, u32>::new();
-        for event in span.events.iter().take(MOST_EVENTS) {
+        for event in span.events.iter().take(MAX_EVENTS) {
             let seconds = event.time.since(span.start_time).as_secs_f64();
             let title = format!("Event {} at {seconds:.3} s", &*name(event.name));
             let turn = seen.entry(title.clone()).or_default();
@@ -100,11 +100,11 @@ fn rows(attributes: &Attributes<'_>) -> Rows {
     };
     let mut rows: Rows = attributes
         .iter()
-        .take(MOST_ROWS)
+        .take(MAX_ROWS)
         .map(|(key, value)| (key.to_string(), shortened(text(value))))
         .collect();
-    if attributes.len() > MOST_ROWS {
-        rows.insert("(not shown)".to_owned(), format!("{} more", attributes.len() - MOST_ROWS));
+    if attributes.len() > MAX_ROWS {
+        rows.insert("(not shown)".to_owned(), format!("{} more", attributes.len() - MAX_ROWS));
     }
     rows
 }

@@ -12,7 +12,7 @@ use crate::otlp::TraceId;
 use crate::{ConfigError, Options, Report, Request};
 
 /// As many as a plot can show, and draw again at each key press.
-const MOST_POINTS: usize = 2000;
+const MAX_POINTS: usize = 2000;
 
 #[derive(Default)]
 pub struct Trial {
@@ -74,7 +74,7 @@ impl Trial {
             json!({"all": all.count(), "kept": kept.count()})
         };
         // Evenly by duration, from the longest, so that the tail stays in the picture.
-        let drawn = traces.iter().step_by(traces.len().div_ceil(MOST_POINTS).max(1));
+        let drawn = traces.iter().step_by(traces.len().div_ceil(MAX_POINTS).max(1));
         json!({
             "report": self.report.to_value(),
             "shares": {

@@ -17,7 +17,7 @@ use crate::inspect::tree::{self, Place};
 use crate::otlp::{Arena, Batch, Groups, Resource, Scope, Span, SpanId, TraceId};
 use crate::{Request, Timestamp};
 
-const MOST_SPANS: usize = 2000;
+const MAX_SPANS: usize = 2000;
 
 #[derive(Serialize)]
 pub struct Waterfall<'a> {
@@ -103,7 +103,7 @@ fn gather<T>(
         }
         let Batch::Traces(groups) = &mut batch else { continue };
         groups.for_each_scope(|resource, scope, spans| {
-            for span in spans.iter().take(MOST_SPANS - found.len()) {
+            for span in spans.iter().take(MAX_SPANS - found.len()) {
                 found.entry((span.span_id, span.start_time)).or_insert_with(|| read(span, scope, resource));
             }
         });

@@ -2,7 +2,7 @@
 
 use super::cursor::Cursor;
 use super::scalar::{read_base64, read_id};
-use super::schema::{self, Field, Kind, PAIR, Shape, VALUE};
+use super::schema::{self, Field, FieldType, PAIR, Shape, VALUE};
 use crate::otlp::value::too_deep;
 use crate::otlp::wire::{LEN, Malformed, Reader, Writer, fill_in_length};
 use crate::otlp::{MAX_DEPTH, Signal};
@@ -102,7 +102,7 @@ impl Transcoder<'_> {
             // In a list of numbers or values, leaving a null out would move what follows it.
             if packed.is_some() || !self.json.eat_null() {
                 self.item(field)?;
-            } else if matches!(field.kind, Kind::Value) {
+            } else if matches!(field.kind, FieldType::Value) {
                 self.out.put_bytes(field.number, &[]);
             }
         }
@@ -117,7 +117,7 @@ impl Transcoder<'_> {
     fn item(&mut self, field: &Field) -> Result<(), Malformed> {
         let start = self.json.clone();
         let read = match field.kind {
-            Kind::Text | Kind::Bytes | Kind::Id(_) => {
+            FieldType::Text | FieldType::Bytes | FieldType::Id(_) => {
                 self.json.string()?.and_then(|text| self.string(field, &text))
             }
             kind if kind.wire_type() != LEN => self.number(field)?,
@@ -131,13 +131,13 @@ impl Transcoder<'_> {
     fn string(&mut self, field: &Field, text: &[u8]) -> Option<()> {
         match field.kind {
             _ if text.is_empty() && field.shape == Shape::One => {}
-            Kind::Id(length) => {
+            FieldType::Id(length) => {
                 let mut id = [0; 16];
                 let id = id.get_mut(..length)?;
                 read_id(text, id)?;
                 self.out.put_bytes(field.number, id);
             }
-            Kind::Bytes => self.out.put_bytes(field.number, &read_base64(text)?),
+            FieldType::Bytes => self.out.put_bytes(field.number, &read_base64(text)?),
             _ => self.out.put_bytes(field.number, text),
         }
         Some(())
@@ -156,13 +156,13 @@ impl Transcoder<'_> {
     fn message(&mut self, field: &Field) -> Result<(), Malformed> {
         let depth = self.depth;
         let fields: &[Field] = match field.kind {
-            Kind::Message(fields) | Kind::Verbatim(fields) => fields,
-            Kind::Nested(_) if depth == MAX_DEPTH => return Err(too_deep()),
-            Kind::Nested(fields) => {
+            FieldType::Message(fields) | FieldType::Verbatim(fields) => fields,
+            FieldType::Nested(_) if depth == MAX_DEPTH => return Err(too_deep()),
+            FieldType::Nested(fields) => {
                 self.depth += 1;
                 fields
             }
-            Kind::Pair => &PAIR,
+            FieldType::Pair => &PAIR,
             _ => &VALUE,
         };
         let start = self.open(field);
@@ -175,13 +175,13 @@ impl Transcoder<'_> {
             let before = self.out.len();
             self.field(inner)?;
             // A value is of one type only: the last.
-            if before > start + 1 && self.out.len() > before && matches!(field.kind, Kind::Value) {
+            if before > start + 1 && self.out.len() > before && matches!(field.kind, FieldType::Value) {
                 self.out.drain(start + 1..before);
             }
             in_order &= inner.number > last_number;
             last_number = inner.number;
         }
-        if !in_order && matches!(field.kind, Kind::Pair | Kind::Verbatim(_)) {
+        if !in_order && matches!(field.kind, FieldType::Pair | FieldType::Verbatim(_)) {
             put_in_order(fields, &mut self.out, start + 1);
         }
         fill_in_length(&mut self.out, start, 1);

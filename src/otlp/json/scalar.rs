@@ -4,10 +4,10 @@ use base64::Engine;
 use base64::alphabet::{STANDARD, URL_SAFE};
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
-use super::schema::Kind;
+use super::schema::FieldType;
 use crate::otlp::wire::{FIXED32, FIXED64, LEN, VARINT, Writer};
 
-impl Kind {
+impl FieldType {
     pub fn wire_type(self) -> u32 {
         match self {
             Self::Bool | Self::Uint32 | Self::Sint32 | Self::Int64 | Self::Uint64 | Self::Enum(..) => VARINT,

@@ -1,6 +1,6 @@
 //! The fields of OTLP's messages: their numbers, their JSON keys and their types.
 
-use self::Kind::*;
+use self::FieldType::*;
 use self::Shape::*;
 use crate::Signal;
 use crate::otlp::same_key;
@@ -11,7 +11,7 @@ pub struct Field {
     /// `"key":`, ready to write.
     pub label: &'static str,
     pub shape: Shape,
-    pub kind: Kind,
+    pub kind: FieldType,
     /// What older versions of OTLP, or other tools, call it.
     alias: Option<&'static str>,
 }
@@ -28,7 +28,7 @@ pub enum Shape {
 }
 
 #[derive(Clone, Copy)]
-pub enum Kind {
+pub enum FieldType {
     Text,
     Bytes,
     /// Of this many bytes.
@@ -93,14 +93,14 @@ macro_rules! messages {
     )*};
 }
 
-const TRACE_ID: Kind = Id(16);
-const SPAN_ID: Kind = Id(8);
-const SPAN_KIND: Kind =
+const TRACE_ID: FieldType = Id(16);
+const SPAN_ID: FieldType = Id(8);
+const SPAN_KIND: FieldType =
     Enum("SPAN_KIND_", &["UNSPECIFIED", "INTERNAL", "SERVER", "CLIENT", "PRODUCER", "CONSUMER"]);
-const STATUS_CODE: Kind = Enum("STATUS_CODE_", &["UNSET", "OK", "ERROR"]);
-const TEMPORALITY: Kind = Enum("AGGREGATION_TEMPORALITY_", &["UNSPECIFIED", "DELTA", "CUMULATIVE"]);
+const STATUS_CODE: FieldType = Enum("STATUS_CODE_", &["UNSET", "OK", "ERROR"]);
+const TEMPORALITY: FieldType = Enum("AGGREGATION_TEMPORALITY_", &["UNSPECIFIED", "DELTA", "CUMULATIVE"]);
 #[rustfmt::skip]
-const SEVERITY: Kind = Enum("SEVERITY_NUMBER_", &[
+const SEVERITY: FieldType = Enum("SEVERITY_NUMBER_", &[
     "UNSPECIFIED",
     "TRACE", "TRACE2", "TRACE3", "TRACE4", "DEBUG", "DEBUG2", "DEBUG3", "DEBUG4",
     "INFO", "INFO2", "INFO3", "INFO4", "WARN", "WARN2", "WARN3", "WARN4",

@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::schema::{self, Field, Kind, Shape};
+use super::schema::{self, Field, FieldType, Shape};
 use crate::otlp::value::decode_pair;
 use crate::otlp::wire::{FIXED32, FIXED64, LEN, Malformed, Reader, Tag};
 use crate::otlp::{Signal, Text, Value};
@@ -69,17 +69,19 @@ impl Json {
     }
 
     #[inline(always)]
-    fn content(&mut self, kind: Kind, content: Content<'_>) {
+    fn content(&mut self, kind: FieldType, content: Content<'_>) {
         match (kind, content) {
             (_, Content::Bits(bits)) => self.number(kind, bits),
-            (Kind::Text, Content::Bytes(text)) => self.string(text),
-            (Kind::Id(_), Content::Bytes(id)) => self.id(id),
-            (Kind::Message(fields) | Kind::Verbatim(fields), Content::Bytes(bytes)) => {
+            (FieldType::Text, Content::Bytes(text)) => self.string(text),
+            (FieldType::Id(_), Content::Bytes(id)) => self.id(id),
+            (FieldType::Message(fields) | FieldType::Verbatim(fields), Content::Bytes(bytes)) => {
                 self.message(fields, bytes)
             }
             // Attributes are copied as they were sent, so they are read again as the processors read them.
-            (Kind::Pair, Content::Bytes(bytes)) => self.pair(decode_pair(bytes, None).unwrap_or_default()),
-            (Kind::Value, Content::Bytes(bytes)) => {
+            (FieldType::Pair, Content::Bytes(bytes)) => {
+                self.pair(decode_pair(bytes, None).unwrap_or_default())
+            }
+            (FieldType::Value, Content::Bytes(bytes)) => {
                 self.value(Value::decode(bytes, None).unwrap_or_default())
             }
             (_, Content::Bytes(packed)) => return self.packed(kind, packed),
@@ -87,7 +89,7 @@ impl Json {
         self.0.push(b',');
     }
 
-    fn packed(&mut self, kind: Kind, bytes: &[u8]) {
+    fn packed(&mut self, kind: FieldType, bytes: &[u8]) {
         let mut reader = Reader::new(bytes);
         while !reader.is_empty()
             && let Ok(Content::Bits(bits)) = Content::read(kind.wire_type(), &mut reader)
@@ -145,15 +147,15 @@ impl Json {
         self.0.push(b'}');
     }
 
-    fn number(&mut self, kind: Kind, bits: u64) {
+    fn number(&mut self, kind: FieldType, bits: u64) {
         let mut digits = itoa::Buffer::new();
         match kind {
-            Kind::Bool => self.raw(if bits == 0 { "false" } else { "true" }),
-            Kind::Double => self.double(f64::from_bits(bits)),
-            Kind::Uint64 | Kind::Fixed64 => self.quoted_integer(bits),
-            Kind::Int64 | Kind::Sfixed64 => self.quoted_integer(bits as i64),
-            Kind::Sint32 => self.raw(digits.format((bits as u32 >> 1) as i32 ^ -(bits as i32 & 1))),
-            Kind::Enum(..) => self.raw(digits.format(bits as i32)),
+            FieldType::Bool => self.raw(if bits == 0 { "false" } else { "true" }),
+            FieldType::Double => self.double(f64::from_bits(bits)),
+            FieldType::Uint64 | FieldType::Fixed64 => self.quoted_integer(bits),
+            FieldType::Int64 | FieldType::Sfixed64 => self.quoted_integer(bits as i64),
+            FieldType::Sint32 => self.raw(digits.format((bits as u32 >> 1) as i32 ^ -(bits as i32 & 1))),
+            FieldType::Enum(..) => self.raw(digits.format(bits as i32)),
             _ => self.raw(digits.format(bits as u32)),
         }
     }

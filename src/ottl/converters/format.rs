@@ -5,13 +5,13 @@ use bstr::ByteSlice;
 use crate::otlp::Value;
 use crate::ottl::call::Arguments;
 use crate::ottl::datum::Datum;
+use crate::ottl::eval_context::EvalContext;
 use crate::ottl::fault::{Fault, Outcome};
-use crate::ottl::scene::Scene;
 use crate::ottl::stringify;
 
-pub fn format<'a>(arguments: &'a Arguments, scene: &Scene<'_, 'a>) -> Outcome<Datum<'a>> {
-    let mut values = arguments.list(1, scene)?.into_iter();
-    let template = arguments.text(0, scene)?.to_str_lossy();
+pub fn format<'a>(arguments: &'a Arguments, cx: &EvalContext<'_, 'a>) -> Outcome<Datum<'a>> {
+    let mut values = arguments.list(1, cx)?.into_iter();
+    let template = arguments.text(0, cx)?.to_str_lossy();
     let (mut out, mut rest) = (String::new(), &*template);
     while let Some((before, after)) = rest.split_once('%') {
         out.push_str(before);
@@ -20,11 +20,11 @@ pub fn format<'a>(arguments: &'a Arguments, scene: &Scene<'_, 'a>) -> Outcome<Da
         let (verb, after) = after.split_at_checked(1).ok_or_else(unsupported)?;
         let piece =
             if verb == "%" { verb.to_owned() } else { formatted(modifiers, verb, values.next().into())? };
-        scene.store.spend(piece.len())?;
+        cx.store.spend(piece.len())?;
         out.push_str(&piece);
         rest = after;
     }
-    Ok(scene.store.text(out + rest)?.into())
+    Ok(cx.store.text(out + rest)?.into())
 }
 
 /// `modifiers` is what stands between `%` and the verb, such as `-8` or `06.2`.

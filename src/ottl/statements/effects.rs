@@ -1,6 +1,6 @@
 //! What a statement does to attributes, as far as its text shows, for `check`.
 
-use crate::config::{Access, Facts, Key, KeyUse};
+use crate::declarations::{Access, Declarations, Key, KeyUse};
 use crate::ottl::expr::Expr;
 use crate::ottl::parser::Statement;
 use crate::ottl::path::{Field, MapOf, Path};
@@ -14,7 +14,7 @@ pub fn describe(
     source: &Source<'_>,
     group: &Conditions,
     signal: Signal,
-    facts: &mut Facts,
+    declarations: &mut Declarations,
 ) {
     let (name, position) = (statement.editor.name, source.node.position);
     let (target, second) = (statement.arguments.expr(0), statement.arguments.expr(1));
@@ -27,7 +27,7 @@ pub fn describe(
     let is_target = |read: &KeyUse| {
         written.is_some_and(|(map, key)| read.holder == map.holder() && read.key.name() == Some(key))
     };
-    facts.key_uses.extend(source.reads(signal).skip(skipped).filter(|read| !is_target(read)));
+    declarations.key_uses.extend(source.reads(signal).skip(skipped).filter(|read| !is_target(read)));
 
     let effect = match (written, target.whole_map()) {
         (Some((map, key)), _) => Some((map, (Access::Sets, Key::Named(key.to_owned())))),
@@ -38,20 +38,20 @@ pub fn describe(
         && let holder @ Some(_) = map.holder()
         && (always || access == Access::Sets)
     {
-        facts.key_uses.push(KeyUse { position, access, key, signal: Some(signal), holder });
+        declarations.key_uses.push(KeyUse { position, access, key, signal: Some(signal), holder });
     }
 
     match (name, target, second) {
         ("set", Expr::Attribute(MapOf::Resource, key), Expr::Str(service))
             if always && key == "service.name" =>
         {
-            facts.forced_services.push((position, service.clone(), Some(signal)));
+            declarations.forced_services.push((position, service.clone(), Some(signal)));
         }
         ("set", _, Expr::Attribute(_, key)) if written.is_none_or(|(map, _)| map != MapOf::Cache) => {
             let mentions = source.mentions.attributes.iter().filter(|(.., own)| own == key).count();
             let as_target = usize::from(written.is_some_and(|(_, own)| own == key));
             if mentions <= 1 + as_target && !group.keys_read().any(|own| own == key) {
-                facts.advice.push((position, unguarded_copy(key)));
+                declarations.advice.push((position, unguarded_copy(key)));
             }
         }
         _ => {}
@@ -59,13 +59,13 @@ pub fn describe(
 }
 
 /// A statement about spans runs on events, if another in its list names those.
-pub fn check_level(source: &Source<'_>, group: Level, facts: &mut Facts) {
+pub fn check_level(source: &Source<'_>, group: Level, declarations: &mut Declarations) {
     if group == Level::SpanEvent && source.mentions.levels.iter().all(|(_, own)| *own != group) {
         let message = "this runs once for each event, and never on a span that has none";
         let advice = Warning::new("mixed_contexts", format!("line {}", source.node.position.line), message)
             .evidence("another statement of its list names spanevent, and a list has one context")
             .help("put the two in groups of their own");
-        facts.advice.push((source.node.position, advice));
+        declarations.advice.push((source.node.position, advice));
     }
 }
 

@@ -1,12 +1,12 @@
 //! The top level of a Collector config: which processors it defines, and which pipelines list them.
 
-use super::{kind_of, type_of};
+use super::{factory_of, type_of};
 use crate::config::{HOST_SECTIONS, Node};
 use crate::wording::{plain, quoted};
 use crate::{ConfigError, Signal};
 
 /// More would only slow the loading of a config that no one wrote by hand.
-const MOST_PROCESSORS: usize = 1000;
+const MAX_PROCESSORS: usize = 1000;
 
 pub struct Layout<'n> {
     /// Ids and settings, in file order.
@@ -22,7 +22,7 @@ impl<'n> Layout<'n> {
         let mut layout =
             Self { processors: root.entries()?, pipelines: Vec::new(), host_sections: Vec::new(), root };
         // People also keep just the inside of `processors:`.
-        if layout.processors.first().is_none_or(|(id, _)| kind_of(id).is_err()) {
+        if layout.processors.first().is_none_or(|(id, _)| factory_of(id).is_err()) {
             root.table(|table| {
                 layout.processors = table.node("processors").map_or(Ok(&[][..]), Node::entries)?;
                 layout.host_sections =
@@ -30,9 +30,9 @@ impl<'n> Layout<'n> {
                 table.node("service").map_or(Ok(()), |service| layout.read_service(service))
             })?;
         }
-        match layout.processors.get(MOST_PROCESSORS) {
+        match layout.processors.get(MAX_PROCESSORS) {
             Some((id, _)) => {
-                Err(id.error(format_args!("this is past the limit of {MOST_PROCESSORS} processors")))
+                Err(id.error(format_args!("this is past the limit of {MAX_PROCESSORS} processors")))
             }
             None => Ok(layout),
         }

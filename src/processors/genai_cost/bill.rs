@@ -1,5 +1,5 @@
 use crate::Timestamp;
-use crate::genai::{Facts, Side, Usage, count};
+use crate::genai::{CallAttributes, Side, Usage, count};
 use crate::otlp::{Span, Text};
 
 /// Prices change at midnight and, for off-peak hours, on the half hour.
@@ -38,7 +38,13 @@ pub struct Tokens {
 }
 
 impl<'a> Bill<'a> {
-    pub fn of(span: &Span<'a>, facts: &Facts<'a>, usage: Usage, service: Text<'a>, now: Timestamp) -> Self {
+    pub fn of(
+        span: &Span<'a>,
+        facts: &CallAttributes<'a>,
+        usage: Usage,
+        service: Text<'a>,
+        now: Timestamp,
+    ) -> Self {
         let time = [span.start_time, span.end_time].into_iter().find(|time| time.is_known()).unwrap_or(now);
         let mut tariff = Tariff {
             provider: facts.provider.unwrap_or_default(),

@@ -6,11 +6,11 @@ use super::rates::Rates;
 use super::table::{Listing, PriceTable};
 use crate::Options;
 use crate::config::{ConfigError, Table};
-use crate::genai::{Facts, Side};
+use crate::genai::{CallAttributes, Side};
 use crate::hash::HashMap;
 
 /// When this many tariffs are remembered, all are forgotten: most are of past quarters of an hour.
-const MOST_TARIFFS: usize = 4096;
+const MAX_TARIFFS: usize = 4096;
 
 /// No model has a longer name, so none is searched for or remembered.
 const LONGEST_NAME: usize = 512;
@@ -54,13 +54,17 @@ impl Prices {
         !self.overrides.is_empty()
     }
 
-    pub fn cost<'a>(&mut self, facts: &Facts<'_>, bill: impl FnOnce() -> Bill<'a>) -> Result<f64, Unpriced> {
+    pub fn cost<'a>(
+        &mut self,
+        facts: &CallAttributes<'_>,
+        bill: impl FnOnce() -> Bill<'a>,
+    ) -> Result<f64, Unpriced> {
         if facts.side == Side::Engine && !self.has_overrides() {
             return Err(if facts.model().is_some() { Unpriced::SelfHosted } else { Unpriced::NoModel });
         }
         let Bill { tariff, tokens, details } = bill();
         tokens.uncached().ok_or(Unpriced::InconsistentUsage)?;
-        if self.remembered.len() >= MOST_TARIFFS {
+        if self.remembered.len() >= MAX_TARIFFS {
             self.remembered.clear();
         }
         let entry = self.remembered.entry(self.remembered.hasher().hash_one(tariff));

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use super::prices::Unpriced;
 use crate::Warning;
-use crate::genai::{Facts, Side};
+use crate::genai::{CallAttributes, Side};
 use crate::report::Counters;
 use crate::wording::{counted, plain, quoted};
 
 /// How many models warnings name.
-const MOST_MODELS: usize = 32;
+const MAX_MODELS: usize = 32;
 const LONGEST_NAME: usize = 200;
 
 #[derive(Default)]
@@ -39,7 +39,7 @@ impl Tally {
     }
 
     /// A further choice of a call has a cost of its own, but `is_call` is false for it.
-    pub fn add(&mut self, facts: &Facts<'_>, cost: Result<f64, Unpriced>, is_call: bool) {
+    pub fn add(&mut self, facts: &CallAttributes<'_>, cost: Result<f64, Unpriced>, is_call: bool) {
         match cost {
             Ok(cost) => {
                 self.dollars += cost;
@@ -50,14 +50,14 @@ impl Tally {
         }
     }
 
-    fn unpriced(&mut self, facts: &Facts<'_>, why: Unpriced) {
+    fn unpriced(&mut self, facts: &CallAttributes<'_>, why: Unpriced) {
         let model: &[u8] = facts.model().unwrap_or_default();
         let (model, is_self_hosted) =
             (model.get(..LONGEST_NAME).unwrap_or(model), facts.side == Side::Engine);
         if let Some(known) = self.unpriced.iter_mut().find(|known| known.model == model) {
             known.is_self_hosted &= is_self_hosted;
             known.calls += 1;
-        } else if self.unpriced.len() < MOST_MODELS {
+        } else if self.unpriced.len() < MAX_MODELS {
             let provider = plain(facts.provider.unwrap_or_default());
             self.unpriced.push(UnpricedModel {
                 model: model.to_vec(),
@@ -71,9 +71,9 @@ impl Tally {
         }
     }
 
-    pub fn without_usage(&mut self, facts: &Facts<'_>) {
+    pub fn without_usage(&mut self, facts: &CallAttributes<'_>) {
         self.without_usage += 1;
-        if self.models_without_usage.len() < MOST_MODELS {
+        if self.models_without_usage.len() < MAX_MODELS {
             self.models_without_usage.extend(facts.model().map(plain));
         }
     }

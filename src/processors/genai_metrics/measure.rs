@@ -3,7 +3,7 @@
 use super::instruments::Measure;
 use super::series::{Labels, Store};
 use super::settings::{LABELS, Settings};
-use crate::genai::{self, Conventions, Facts, Recent, Side, ToolCalls, Usage, keys};
+use crate::genai::{self, CallAttributes, Conventions, Recent, Side, ToolCalls, Usage, keys};
 use crate::hash::Seed;
 use crate::otlp::{Call, Resource, Span, Text, Value};
 
@@ -41,7 +41,7 @@ impl Meter {
     }
 
     fn call<'a>(&mut self, span: &Span<'a>, resource: &Resource<'a>, settings: &Settings) {
-        let facts = Facts::of(span);
+        let facts = CallAttributes::of(span);
         let named = [facts.operation, facts.provider, facts.request_model, facts.response_model];
         let labels = self.labels(&named, span, resource, settings);
         let mut outcome = labels.clone();
@@ -119,7 +119,7 @@ impl Meter {
 /// A span that is a call, or that sums calls up.
 struct Measured<'m> {
     span: &'m Span<'m>,
-    facts: Facts<'m>,
+    facts: CallAttributes<'m>,
     labels: Labels<'m>,
     /// The labels, and the type of the error if there was one.
     outcome: Labels<'m>,

@@ -9,7 +9,7 @@ use crate::otlp::Temporality;
 use crate::processors::{Access, Key, Setup};
 use crate::wording::{plain, quoted};
 
-const MOST_BOUNDARIES: usize = 200;
+const MAX_BOUNDARIES: usize = 200;
 
 /// The labels of every series about calls.
 pub const LABELS: [&str; 5] =
@@ -92,7 +92,7 @@ fn refuse_content(key: &str, node: &Node, setup: &mut Setup<'_>) -> Result<(), C
         let message = format!("the dimension {} is named like a key that holds content", quoted(key));
         let help =
             "labels are not redacted afterwards: leave it out, or if it is harmless, copy it to another key";
-        setup.standing.push(
+        setup.warnings.push(
             Warning::new("content_passed", plain(key.as_bytes()), message).help(help).at(node.position),
         );
     }
@@ -103,13 +103,11 @@ fn boundaries(table: &mut Table<'_>, buckets: Buckets) -> Result<Vec<f64>, Confi
     let (key, default) = buckets.setting();
     let Some(node) = table.node(key) else { return Ok(default) };
     let own: Vec<f64> = node.read()?;
-    if own.len() > MOST_BOUNDARIES
+    if own.len() > MAX_BOUNDARIES
         || !own.is_sorted_by(|a, b| a < b)
         || !own.iter().all(|bound| bound.is_finite())
     {
-        return Err(
-            node.error(format_args!("give at most {MOST_BOUNDARIES} finite numbers, in rising order"))
-        );
+        return Err(node.error(format_args!("give at most {MAX_BOUNDARIES} finite numbers, in rising order")));
     }
     Ok(own)
 }

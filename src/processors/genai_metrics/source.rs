@@ -7,8 +7,8 @@ use crate::genai::{keys, metric_names};
 use crate::otlp::{Groups, Metric, Value};
 use crate::wording::{plain, quoted};
 
-const MOST_NAMES: usize = 64;
-const MOST_SERVICES: usize = 5;
+const MAX_NAMES: usize = 64;
+const MAX_SERVICES: usize = 5;
 
 #[derive(Default)]
 pub struct SourceMetrics {
@@ -28,11 +28,10 @@ impl SourceMetrics {
                     None if metric.name.starts_with(b"gen_ai.") => plain(metric.name),
                     None => continue,
                 };
-                if self.senders.len() < MOST_NAMES || self.senders.contains_key(&name) {
+                if self.senders.len() < MAX_NAMES || self.senders.contains_key(&name) {
                     let services = self.senders.entry(name).or_default();
-                    services.extend(
-                        (services.len() < MOST_SERVICES).then(|| quoted(service.unwrap_or_default())),
-                    );
+                    services
+                        .extend((services.len() < MAX_SERVICES).then(|| quoted(service.unwrap_or_default())));
                 }
             }
         }

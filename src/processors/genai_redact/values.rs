@@ -21,14 +21,14 @@ const OUTLINE_FIELDS: [&str; 4] = ["role", "type", "id", "finish_reason"];
 const OUTLINE_LENGTH: usize = 40;
 
 /// The least number with as many digits as a card's.
-const LEAST_CARD: i64 = 10_i64.pow(12);
+const MIN_CARD: i64 = 10_i64.pow(12);
 
 pub fn masked<'a>(value: Value<'a>, masker: &Masker, arena: &'a Arena) -> Option<Value<'a>> {
     let text = |text: &[u8]| masker.mask(text).map(|masked| arena.text(masked));
     match value {
         Value::Str(string) => text(string).map(Value::Str),
         Value::Bytes(bytes) => text(bytes).map(|masked| Value::Bytes(masked)),
-        Value::Int(int @ LEAST_CARD..) => text(int.to_string().as_bytes()).map(Value::Str),
+        Value::Int(int @ MIN_CARD..) => text(int.to_string().as_bytes()).map(Value::Str),
         _ => nested(value, usize::MAX, arena, |key, inner| (text(key), masked(inner, masker, arena))),
     }
 }

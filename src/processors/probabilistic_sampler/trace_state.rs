@@ -2,14 +2,14 @@
 #[derive(Clone, Copy)]
 pub struct TraceState<'a>(&'a str);
 
-const MOST_MEMBERS: usize = 32;
+const MAX_MEMBERS: usize = 32;
 const LONGEST_PART: usize = 256;
 
 impl<'a> TraceState<'a> {
     pub fn parse(header: &'a [u8]) -> Option<Self> {
         let state = Self(str::from_utf8(header).ok()?);
         let is_valid = |(index, member): (usize, &str)| {
-            index < MOST_MEMBERS
+            index < MAX_MEMBERS
                 && member.split_once('=').is_some_and(|(key, value)| is_key(key) && is_value(value))
         };
         state.members().enumerate().all(is_valid).then_some(state)

@@ -12,10 +12,10 @@ use crate::{Signal, Warning};
 pub const ENOUGH_EXPECTED: f64 = 10.0;
 
 /// `hash_seed` mode keeps nothing below one bucket in 16,384.
-const LEAST_PERCENT: f64 = 100.0 / 16384.0;
+const MIN_PERCENT: f64 = 100.0 / 16384.0;
 
 /// Enough to expect ten at the least percentage.
-const MOST_TRACES: usize = 170_000;
+const MAX_TRACES: usize = 170_000;
 
 pub struct Watch {
     id: String,
@@ -52,7 +52,7 @@ impl Watch {
         self.last_problem = problem.or(self.last_problem);
         if kept {
             self.traces.clear();
-        } else if self.kept == 0 && self.traces.len() < MOST_TRACES {
+        } else if self.kept == 0 && self.traces.len() < MAX_TRACES {
             self.traces.extend(randomness);
         }
         kept
@@ -89,7 +89,7 @@ impl Watch {
 
     fn why_nothing(&self) -> Option<(&'static str, String, &'static str)> {
         let expected = self.traces.len() as f64 * self.percent / 100.0;
-        if self.percent < LEAST_PERCENT && self.traces.iter().eq([&Randomness::HIGHEST]) {
+        if self.percent < MIN_PERCENT && self.traces.iter().eq([&Randomness::HIGHEST]) {
             let evidence = format!("sampling_percentage is {}", rounded(self.percent));
             Some((
                 "no_budget",

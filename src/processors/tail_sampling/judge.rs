@@ -157,14 +157,14 @@ impl Judge {
         Verdict { fate, ..Verdict::default() }
     }
 
-    /// Books the verdict just given.
+    /// PipelineCounts the verdict just given.
     pub fn record(&mut self, id: TraceId, summary: &Summary, verdict: Verdict, shared: &mut Shared) {
         self.decided += 1;
         self.durations.add(summary.seconds());
         self.record_part(id, summary, Verdict::default(), verdict, shared);
     }
 
-    /// Books the verdict just given on one part of a trace, whose verdict until now was `before`.
+    /// PipelineCounts the verdict just given on one part of a trace, whose verdict until now was `before`.
     pub fn record_part(
         &mut self,
         id: TraceId,

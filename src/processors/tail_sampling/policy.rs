@@ -53,7 +53,7 @@ const TYPES: &[(&str, Build)] = &[
 ];
 
 /// Every policy costs time on every span.
-const MOST_POLICIES: u32 = 10_000;
+const MAX_POLICIES: u32 = 10_000;
 
 /// What a policy tests.
 ///
@@ -200,8 +200,8 @@ impl Builder<'_, '_> {
             return Err(table
                 .node
                 .error(format_args!("policies nest deeper than the limit of {MAX_DEPTH} levels")));
-        } else if self.policies > MOST_POLICIES {
-            return Err(table.node.error(format_args!("this is past the limit of {MOST_POLICIES} policies")));
+        } else if self.policies > MAX_POLICIES {
+            return Err(table.node.error(format_args!("this is past the limit of {MAX_POLICIES} policies")));
         }
         let kind: &Node = table.required("type")?;
         let unknown = || kind.unknown("policy type", TYPES.iter().map(|(name, _)| *name));

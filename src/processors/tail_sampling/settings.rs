@@ -61,7 +61,7 @@ impl Settings {
             for (key, instead) in NOT_NEEDED.into_iter().filter(|(key, _)| table.node(key).is_some()) {
                 let note =
                     Warning::note("option_not_needed", key, format!("{key} has no effect here: {instead}"));
-                setup.standing.push(note);
+                setup.warnings.push(note);
             }
             let policies = policy::read_all(table.required("policies")?, &mut settings, setup)?;
             Ok((settings, policies))
@@ -90,7 +90,7 @@ fn decision_wait(table: &mut Table<'_>, setup: &mut Setup<'_>) -> Result<Duratio
     };
     if wait.is_zero() {
         let message = "with decision_wait: 0s each batch is judged at once, so traces may come out partial";
-        setup.standing.push(Warning::note("partial_traces", setup.id, message));
+        setup.warnings.push(Warning::note("partial_traces", setup.id, message));
     }
     Ok(wait)
 }

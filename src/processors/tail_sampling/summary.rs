@@ -4,7 +4,7 @@ use crate::Timestamp;
 use crate::otlp::Span;
 
 /// One trace's tallies are searched one by one, so an endless trace must not add to them for ever.
-const MOST_TALLIES: usize = 512;
+const MAX_TALLIES: usize = 512;
 
 /// A policy's place in a [`Summary`].
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -92,7 +92,7 @@ impl Summary {
             tally.value = fold(tally.value, value);
             return tally.value;
         }
-        if tallies.len() >= MOST_TALLIES
+        if tallies.len() >= MAX_TALLIES
             && let Some(oldest) = tallies.iter().position(|tally| tally.slot == slot)
         {
             tallies.remove(oldest);

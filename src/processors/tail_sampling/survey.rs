@@ -16,7 +16,7 @@ const EVERY: u64 = 61;
 /// The survey starts again after this many spans, so that a full table does not hide an upgrade.
 const RENEW_AFTER: u64 = 1_000_000;
 
-const MOST_KEYS: usize = 1000;
+const MAX_KEYS: usize = 1000;
 const LONGEST_KEY: usize = 120;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,12 +74,12 @@ impl Survey {
     }
 
     fn note(&mut self, attributes: &Attributes<'_>, place: Place) {
-        for (key, value) in attributes.iter().take(MOST_KEYS).filter(|(key, _)| key.len() <= LONGEST_KEY) {
+        for (key, value) in attributes.iter().take(MAX_KEYS).filter(|(key, _)| key.len() <= LONGEST_KEY) {
             let Ok(key) = str::from_utf8(key) else { continue };
             let sighting = Sighting { place, type_name: value.type_name(), span: self.spans };
             if let Some(last) = self.keys.get_mut(key) {
                 *last = sighting;
-            } else if self.keys.len() < MOST_KEYS {
+            } else if self.keys.len() < MAX_KEYS {
                 self.keys.insert(key.to_owned(), sighting);
                 self.nearest.get_mut().clear();
             }

@@ -10,10 +10,10 @@ use crate::table::Table;
 use crate::terminal::{FAINT, STRONG, WARNING, plain};
 
 /// `--json` has them all.
-const MOST_ROWS: usize = 12;
-const MOST_STEPS: usize = 60;
-const MOST_HISTOGRAMS: usize = 40;
-const MOST_STARTUPS: usize = 3;
+const MAX_ROWS: usize = 12;
+const MAX_STEPS: usize = 60;
+const MAX_HISTOGRAMS: usize = 40;
+const MAX_STARTUPS: usize = 3;
 
 const BAR_CELLS: f64 = 24.0;
 
@@ -46,7 +46,7 @@ pub fn write(out: &mut dyn Write, findings: &Value) -> Result<()> {
     }
     writeln!(out)?;
     first_token(out, &findings["first_token"])?;
-    list(&findings["startup"]).iter().take(MOST_STARTUPS).try_for_each(|found| startup(out, found))?;
+    list(&findings["startup"]).iter().take(MAX_STARTUPS).try_for_each(|found| startup(out, found))?;
     histograms(out, list(&findings["histograms"]))?;
     usage(out, findings)?;
     soundness(out, &findings["soundness"])
@@ -108,7 +108,7 @@ fn first_token(out: &mut dyn Write, waits: &Value) -> Result<()> {
         ("other", Right, "mean_other", seconds),
         ("queue > prefill", Right, "queue_over_prefill", count),
     ];
-    table(out, &columns, &groups, MOST_ROWS)?;
+    table(out, &columns, &groups, MAX_ROWS)?;
 
     for cause in list(&waits["causes"]) {
         writeln!(
@@ -130,7 +130,7 @@ fn first_token(out: &mut dyn Write, waits: &Value) -> Result<()> {
     table(out, &columns.concat(), &periods, periods.len())?;
     let columns =
         [&[("server", Left, "name", text as _), requests, ("mean", Right, "mean", seconds)][..], &CAUSES];
-    table(out, &columns.concat(), list(&waits["by_server"]), MOST_ROWS)
+    table(out, &columns.concat(), list(&waits["by_server"]), MAX_ROWS)
 }
 
 fn startup(out: &mut dyn Write, startup: &Value) -> Result<()> {
@@ -150,7 +150,7 @@ fn startup(out: &mut dyn Write, startup: &Value) -> Result<()> {
         ("duration", Right, "seconds", seconds),
         ("self time", Right, "self_seconds", seconds),
     ];
-    table(out, &columns, &steps.collect::<Vec<_>>(), MOST_STEPS)
+    table(out, &columns, &steps.collect::<Vec<_>>(), MAX_STEPS)
 }
 
 fn histograms(out: &mut dyn Write, histograms: &[Value]) -> Result<()> {
@@ -168,7 +168,7 @@ fn histograms(out: &mut dyn Write, histograms: &[Value]) -> Result<()> {
         writeln!(out, "  The totals reach across a restart.")?;
     }
     let mut table = table_of(&[&[("", Left, "name", text as _)][..], &total, &window].concat());
-    let shown = &histograms[..histograms.len().min(MOST_HISTOGRAMS)];
+    let shown = &histograms[..histograms.len().min(MAX_HISTOGRAMS)];
     for peers in shown.chunk_by(|a, b| a["name"] == b["name"]) {
         for (index, series) in peers.iter().enumerate() {
             let mut title = text(&series["name"]);
@@ -182,7 +182,7 @@ fn histograms(out: &mut dyn Write, histograms: &[Value]) -> Result<()> {
             table.row([title].into_iter().chain(figures));
         }
     }
-    finish(out, &table, histograms.len(), MOST_HISTOGRAMS)
+    finish(out, &table, histograms.len(), MAX_HISTOGRAMS)
 }
 
 /// Those labels that tell a series from the others of its name, each value once.
@@ -215,7 +215,7 @@ fn usage(out: &mut dyn Write, findings: &Value) -> Result<()> {
             ("cost", Right, "cost_usd", dollars),
             ("finish reasons", Left, "finish_reasons", tallies),
         ];
-        table(out, &columns, list(&usage[format!("by_{group}")]), MOST_ROWS)?;
+        table(out, &columns, list(&usage[format!("by_{group}")]), MAX_ROWS)?;
     }
     let columns: [Column<'_>; _] = [
         ("dearest traces", Left, "trace_id", text),
@@ -224,13 +224,13 @@ fn usage(out: &mut dyn Write, findings: &Value) -> Result<()> {
         ("cost", Right, "cost_usd", dollars),
         ("", Left, "name", text),
     ];
-    table(out, &columns, list(&usage["dearest_traces"]), MOST_ROWS)?;
+    table(out, &columns, list(&usage["dearest_traces"]), MAX_ROWS)?;
     let columns: [Column<'_>; _] = [
         ("tool loops", Left, "trace_id", text),
         ("repeats", Right, "repeats", count),
         ("tool", Left, "tool", text),
     ];
-    table(out, &columns, loops, MOST_ROWS)
+    table(out, &columns, loops, MAX_ROWS)
 }
 
 fn soundness(out: &mut dyn Write, soundness: &Value) -> Result<()> {
@@ -249,7 +249,7 @@ fn soundness(out: &mut dyn Write, soundness: &Value) -> Result<()> {
             out,
             &[("count", Right, "count", count), (title, Left, "name", text)],
             list(&soundness[field]),
-            MOST_ROWS,
+            MAX_ROWS,
         )
     })
 }

@@ -237,7 +237,7 @@ pub fn numeric(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rul
                 "it cuts the fraction off a bound, takes a bound of 0 for none, and reads a double as 0",
             );
         } else {
-            builder.setup.facts.numeric_keys.push((node.position, key.to_owned()));
+            builder.setup.declarations.numeric_keys.push((node.position, key.to_owned()));
         }
         Ok(bounds)
     })

@@ -26,7 +26,7 @@ pub fn build(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>
         for (key, level) in [("span", Level::Span), ("spanevent", Level::SpanEvent)] {
             let nodes = table.node(key).map_or(Ok(&[][..]), Node::items)?;
             if !nodes.is_empty() {
-                builder.setup.learn(lists.push_mut(Conditions::compile(nodes, level, mode)?).facts());
+                builder.setup.learn(lists.push_mut(Conditions::compile(nodes, level, mode)?).declarations());
             }
         }
         if lists.is_empty() {

@@ -76,7 +76,7 @@ impl Misses {
     }
 }
 
-const MOST_VALUES: usize = 16;
+const MAX_VALUES: usize = 16;
 const VALUES_SHOWN: usize = 5;
 const LONGEST_VALUE: usize = 120;
 
@@ -143,7 +143,7 @@ impl Commonest {
         if let Some((_, bound, count)) = self.values.iter_mut().find(|(own, ..)| own == value) {
             *bound += 1;
             *count += 1;
-        } else if self.values.len() < MOST_VALUES {
+        } else if self.values.len() < MAX_VALUES {
             self.values.push((value.to_vec(), 1, 1));
         } else if let Some((own, bound, count)) = self.values.iter_mut().min_by_key(|(_, bound, _)| *bound) {
             value.clone_into(own);

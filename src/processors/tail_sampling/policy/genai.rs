@@ -4,7 +4,7 @@ use super::evidence::{Misses, missing_key};
 use super::{Builder, Cause, Inquiry, Origin, Rule, Slot, Summary, Survey, Trace, Why};
 use crate::ConfigError;
 use crate::config::Node;
-use crate::genai::{Facts, ToolCalls, cost_of, keys};
+use crate::genai::{CallAttributes, ToolCalls, cost_of, keys};
 use crate::otlp::Span;
 use crate::wording::rounded;
 
@@ -31,7 +31,10 @@ const MEASURES: [Measure; 2] = [
         key: "min_tokens",
         unit: "tokens",
         of: |span| {
-            Facts::of(span).counted(span).filter(|usage| usage.is_known()).map(|usage| usage.total() as f64)
+            CallAttributes::of(span)
+                .counted(span)
+                .filter(|usage| usage.is_known())
+                .map(|usage| usage.total() as f64)
         },
         absent: |survey| missing_key(keys::INPUT_TOKENS, survey, false),
     },

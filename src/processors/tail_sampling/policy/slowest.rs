@@ -15,7 +15,7 @@ use crate::wording::{plain, quoted};
 use crate::{ConfigError, Warning};
 
 /// Groups past this many share one sketch.
-const MOST_GROUPS: usize = 500;
+const MAX_GROUPS: usize = 500;
 
 /// The group of traces that have none of the keys, and of those past the limit.
 const UNGROUPED: u64 = 0;
@@ -131,7 +131,7 @@ impl Rule for Slowest {
 
     fn admits(&mut self, trace: &Trace<'_>) -> bool {
         let Some((value, group)) = self.place(trace.summary) else { return false };
-        let fits = self.groups.len() < MOST_GROUPS || self.groups.contains_key(&group);
+        let fits = self.groups.len() < MAX_GROUPS || self.groups.contains_key(&group);
         self.overflowed |= !fits;
         let group = self.groups.entry(if fits { group } else { UNGROUPED }).or_default();
         if group.sketch.total() >= self.window {
@@ -169,7 +169,7 @@ impl Rule for Slowest {
         }
         if self.overflowed {
             let message = format!(
-                "policy {} has reached its limit of {MOST_GROUPS} groups; the rest are ranked as one",
+                "policy {} has reached its limit of {MAX_GROUPS} groups; the rest are ranked as one",
                 quoted(name)
             );
             warnings

@@ -31,6 +31,7 @@ pub struct Analysis {
 }
 
 #[derive(Default, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Input {
     pub spans: u64,
     traces: u64,
@@ -39,6 +40,7 @@ pub struct Input {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Answers {
     pub input: Input,
     headlines: Vec<Headline>,

@@ -13,6 +13,7 @@ const FAST_SECONDS: f64 = 0.2;
 
 /// One request's wait for its first token, and the parts of it that the span reports.
 #[derive(Clone, Copy, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Wait {
     pub seconds: f64,
     pub queue: Option<f64>,
@@ -40,6 +41,7 @@ impl Wait {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
     Queue,
@@ -76,6 +78,7 @@ impl Cause {
 
 /// How many requests there were, and how many of them were slow for each cause.
 #[derive(Clone, Copy, Default, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Counts {
     requests: u64,
     slow: u64,
@@ -125,6 +128,7 @@ struct Sums {
 
 /// The parts add up to `mean`: time that a span does not account for is `mean_other`.
 #[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Means {
     pub count: u64,
     pub mean: Option<f64>,
@@ -172,6 +176,7 @@ pub struct Waits {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct FirstToken {
     pub slow_over: f64,
     fast_under: f64,
@@ -185,6 +190,7 @@ pub struct FirstToken {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct CauseCount {
     pub cause: Cause,
     pub count: u64,
@@ -192,6 +198,7 @@ pub struct CauseCount {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 struct Server {
     #[serde(flatten)]
     counts: Counts,

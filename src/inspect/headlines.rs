@@ -9,6 +9,7 @@ use crate::wording::{plain, quoted, rounded};
 const WORSE: f64 = 1.5;
 
 #[derive(serde::Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Headline {
     /// The field that holds the figures.
     topic: &'static str,

@@ -31,6 +31,7 @@ pub struct Histograms {
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Identity {
     pub name: Name,
     #[serde(flatten)]
@@ -69,6 +70,7 @@ struct Series {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Histogram {
     #[serde(flatten)]
     pub identity: Identity,
@@ -79,10 +81,12 @@ pub struct Histogram {
     /// None until a cumulative series has two points.
     pub last_window: Option<Window>,
     /// The latest few, oldest first.
+    #[cfg_attr(feature = "typescript", ts(as = "Vec<Window>"))]
     windows: VecDeque<Window>,
 }
 
 #[derive(Clone, Copy, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Window {
     start: f64,
     end: f64,
@@ -91,6 +95,7 @@ pub struct Window {
 }
 
 #[derive(Clone, Copy, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Statistics {
     pub count: u64,
     sum: Option<f64>,

@@ -6,8 +6,10 @@ use crate::genai::LOOP_REPEATS;
 use crate::otlp::TraceId;
 
 #[derive(serde::Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ToolLoop {
     #[serde(serialize_with = "as_text")]
+    #[cfg_attr(feature = "typescript", ts(type = "string"))]
     trace_id: TraceId,
     pub tool: Name,
     pub repeats: u64,

@@ -12,6 +12,7 @@ const LONGEST_NAME_BYTES: usize = 200;
 const MAX_GROUPS: usize = 1000;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(type = "string"))]
 pub struct Name(Arc<str>);
 
 impl<T: Into<Arc<str>>> From<T> for Name {
@@ -46,6 +47,7 @@ pub fn name_in(attributes: &Attributes<'_>, keys: &[&str]) -> Option<Name> {
 
 /// Who sent a resource's telemetry.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Sender {
     pub service: Name,
     pub instance: Option<Name>,
@@ -85,6 +87,7 @@ impl<T: Default> ByName<T> {
 
 /// A row of a table whose other columns are `figures`.
 #[derive(serde::Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Named<T> {
     pub name: Name,
     #[serde(flatten)]
@@ -92,6 +95,7 @@ pub struct Named<T> {
 }
 
 #[derive(serde::Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Count {
     pub name: Name,
     pub count: u64,

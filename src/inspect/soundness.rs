@@ -16,6 +16,7 @@ pub struct Flaws {
 }
 
 #[derive(serde::Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Soundness {
     /// Spans and log records.
     dialects: Vec<Count>,

@@ -11,8 +11,10 @@ pub const MAX_STARTUPS: usize = 20;
 const MAX_STEPS: usize = 1000;
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Startup {
     #[serde(serialize_with = "as_text")]
+    #[cfg_attr(feature = "typescript", ts(type = "string"))]
     trace_id: TraceId,
     service: Name,
     start: f64,
@@ -23,6 +25,7 @@ pub struct Startup {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Step {
     pub name: Name,
     depth: usize,

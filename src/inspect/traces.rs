@@ -53,8 +53,10 @@ pub struct Trace {
 
 /// One line of a list of traces.
 #[derive(Clone, serde::Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Summary {
     #[serde(serialize_with = "as_text")]
+    #[cfg_attr(feature = "typescript", ts(type = "string"))]
     pub trace_id: TraceId,
     pub name: Name,
     pub service: Name,

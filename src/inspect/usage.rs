@@ -26,6 +26,7 @@ struct Sums {
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Totals {
     pub calls: u64,
     pub errors: u64,
@@ -42,6 +43,7 @@ pub struct Totals {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Figures {
     #[serde(flatten)]
     pub totals: Totals,
@@ -89,6 +91,7 @@ pub struct Spending {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Usage {
     #[serde(flatten)]
     pub all: Figures,

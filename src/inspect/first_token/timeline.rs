@@ -16,6 +16,7 @@ pub struct Timeline {
 }
 
 #[derive(serde::Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Period {
     start: u64,
     end: u64,

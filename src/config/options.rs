@@ -14,6 +14,7 @@ pub struct Options {
     pub(crate) can_hold: bool,
     pub(crate) max_batch_bytes: usize,
     pub(crate) output_encoding: Option<Encoding>,
+    pub(crate) instance_id: Option<String>,
 }
 
 impl Options {
@@ -28,6 +29,7 @@ impl Options {
             can_hold: true,
             max_batch_bytes: 4 << 20,
             output_encoding: None,
+            instance_id: None,
         }
     }
 
@@ -66,6 +68,13 @@ impl Options {
     /// The default is the encoding of the latest input batch.
     pub fn set_output_encoding(&mut self, encoding: Encoding) -> &mut Self {
         self.output_encoding = Some(encoding);
+        self
+    }
+
+    /// What tells this pipeline from its replicas. Derived metrics carry it as `service.instance.id`,
+    /// unless the config gives another.
+    pub fn set_instance_id(&mut self, id: impl Into<String>) -> &mut Self {
+        self.instance_id = Some(id.into());
         self
     }
 }

@@ -2,10 +2,13 @@
 //! model call is counted once.
 
 mod call_attributes;
+mod call_field;
 mod calls;
 pub mod content;
 mod conventions;
+mod dialect;
 mod dialects;
+mod key_index;
 pub mod keys;
 mod messages;
 pub mod metric_names;
@@ -19,13 +22,15 @@ mod tool_call;
 mod translator;
 mod words;
 
-pub use call_attributes::{CallAttributes, Side, Usage, count, repeat_mark};
+pub use call_attributes::{CallAttributes, Side, Usage, repeat_mark};
 pub use calls::Calls;
 pub use conventions::Conventions;
-pub use dialects::DIALECTS;
+pub use dialect::Dialect;
+pub use dialects::{DIALECTS, DialectSet, engine_of, engine_of_metric};
+pub use key_index::KeyIndex;
 pub use outcome::{cost_of, failed};
-pub use read::number;
+pub use read::{number, token_count};
 pub use recent::Recent;
 pub use record::Origin;
 pub use tool_call::{LOOP_REPEATS, ToolCalls, tool_call, tool_name};
-pub use translator::{Dialects, Translator, engine_of};
+pub use translator::Translator;

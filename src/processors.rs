@@ -20,7 +20,7 @@ pub use setup::Setup;
 
 use crate::config::{ConfigError, Node};
 pub use crate::declarations::{Access, Key};
-use crate::genai::Calls;
+use crate::genai::{Calls, KeyIndex};
 use crate::hash::Seed;
 use crate::otlp::{Arena, Batch, Groups, Metric, TraceId};
 use crate::report::Counters;
@@ -111,6 +111,7 @@ pub struct Diagnosis<'p> {
 
 /// State that the processors of one pipeline have in common.
 pub struct Shared {
+    pub keys: KeyIndex,
     pub calls: Calls,
     /// Each tail sampling decision, if an inspection has asked for them.
     pub decisions: Option<Vec<Decision>>,
@@ -118,7 +119,7 @@ pub struct Shared {
 
 impl Shared {
     pub fn new(seed: Seed) -> Self {
-        Self { calls: Calls::new(seed), decisions: None }
+        Self { keys: KeyIndex::new(seed), calls: Calls::new(seed), decisions: None }
     }
 }
 

@@ -33,7 +33,7 @@ fn build(key: &Node, settings: &Node, options: &Options) -> Result<(), ConfigErr
         id: key.text()?,
         options,
         after_sampler: None,
-        standing: Vec::new(),
+        warnings: Vec::new(),
         declarations: Declarations::default(),
     };
     factory_of(key)?.map_or(Ok(()), |factory| (factory.build)(settings, &mut setup).map(drop))

@@ -1,11 +1,10 @@
 //! What a span in the standard vocabulary says about a model call.
 
-use super::dialects::DIALECTS;
-use super::keys;
+use super::call_field::CallField;
+use super::dialects::is_engine;
+use super::key_index::KeyInfo;
+use super::read::token_count;
 use crate::otlp::{Call, Span, SpanKind, StatusCode, Text, Value};
-
-/// LiteLLM writes its own guess as the usage of a call that the provider refused.
-pub(super) const ESTIMATED_INPUT_TOKENS: &str = "litellm.usage.estimated_input_tokens";
 
 /// Token counts. `input` includes both cache counts, and `output` includes `reasoning`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -68,46 +67,47 @@ impl<'a> CallAttributes<'a> {
     pub fn of(span: &Span<'a>) -> Self {
         let side = if span.kind == SpanKind::SERVER { Side::Server } else { Side::Client };
         let mut facts = Self { side, ..Self::default() };
+        let mut is_estimated = false;
         for (key, value) in span.attributes.iter() {
-            match key.split_first_chunk() {
-                Some((b"gen_ai.", rest)) => facts.read(rest, value),
-                Some((b"spansie", _)) if key == keys::REPEAT => facts.marked = marked(value),
-                _ => {}
+            match KeyInfo::call_field_of(key) {
+                Some(CallField::EstimatedTokens) => is_estimated = true,
+                Some(field) => facts.read(field, value),
+                None => {}
             }
         }
-        if span.status.code == StatusCode::ERROR && span.attributes.contains(ESTIMATED_INPUT_TOKENS) {
+        if span.status.code == StatusCode::ERROR && is_estimated {
             facts.usage = Usage::default();
         }
         // A request that an engine refused has no latency to know it by.
         if facts.request_id.is_some()
             && span.kind != SpanKind::CLIENT
-            && facts.provider.is_some_and(is_engine)
+            && facts.provider.is_some_and(|provider| is_engine(provider))
         {
             facts.side = Side::Engine;
         }
         facts
     }
 
-    fn read(&mut self, key: &[u8], value: Value<'a>) {
+    fn read(&mut self, field: CallField, value: Value<'a>) {
         let name = || value.as_text().filter(|name| !name.is_empty());
         let usage = &mut self.usage;
-        match key {
-            b"operation.name" => self.operation = name(),
-            b"provider.name" => self.provider = name().or(self.provider),
-            b"system" => self.provider = self.provider.or(name()),
-            b"request.model" => self.request_model = name(),
-            b"response.model" => self.response_model = name(),
-            b"response.id" => self.response_id = name(),
-            b"request.id" => self.request_id = Some(value),
-            b"usage.input_tokens" => usage.input = count(value).or(usage.input),
-            b"usage.prompt_tokens" => usage.input = usage.input.or(count(value)),
-            b"usage.output_tokens" => usage.output = count(value).or(usage.output),
-            b"usage.completion_tokens" => usage.output = usage.output.or(count(value)),
-            b"usage.cache_read.input_tokens" => usage.cache_read = count(value),
-            b"usage.cache_write.input_tokens" => usage.cache_write = count(value).or(usage.cache_write),
-            b"usage.cache_creation.input_tokens" => usage.cache_write = usage.cache_write.or(count(value)),
-            b"usage.reasoning.output_tokens" => usage.reasoning = count(value),
-            b"latency.e2e" | b"latency.time_to_first_token" => self.side = Side::Engine,
+        match field {
+            CallField::Operation => self.operation = name(),
+            CallField::Provider => self.provider = name().or(self.provider),
+            CallField::System => self.provider = self.provider.or(name()),
+            CallField::RequestModel => self.request_model = name(),
+            CallField::ResponseModel => self.response_model = name(),
+            CallField::ResponseId => self.response_id = name(),
+            CallField::RequestId => self.request_id = Some(value),
+            CallField::InputTokens => usage.input = token_count(value).or(usage.input),
+            CallField::PromptTokens => usage.input = usage.input.or(token_count(value)),
+            CallField::OutputTokens => usage.output = token_count(value).or(usage.output),
+            CallField::CompletionTokens => usage.output = usage.output.or(token_count(value)),
+            CallField::CacheReadTokens => usage.cache_read = token_count(value),
+            CallField::CacheWriteTokens => usage.cache_write = token_count(value).or(usage.cache_write),
+            CallField::RepeatMark => self.marked = marked(value),
+            CallField::ReasoningTokens => usage.reasoning = token_count(value),
+            CallField::EngineLatency => self.side = Side::Engine,
             _ => {}
         }
     }
@@ -132,21 +132,7 @@ impl<'a> CallAttributes<'a> {
     }
 }
 
-fn is_engine(provider: Text<'_>) -> bool {
-    DIALECTS.iter().any(|dialect| dialect.engine.is_some() && provider == dialect.name)
-}
-
-/// A number of tokens, in any type that libraries send it as.
-pub fn count(value: Value<'_>) -> Option<u64> {
-    match value {
-        Value::Int(int) => int.try_into().ok(),
-        Value::Double(double) if double >= 0.0 && double.fract() == 0.0 => Some(double as u64),
-        Value::Str(_) => value.as_str()?.trim().parse().ok(),
-        _ => None,
-    }
-}
-
-/// The value of [`keys::REPEAT`] for a span with this part in the count.
+/// The value of `spansieve.repeat` for a span with this part in the count.
 pub fn repeat_mark(call: Call) -> Option<&'static str> {
     match call {
         Call::Repeat => Some("all"),

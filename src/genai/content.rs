@@ -4,11 +4,22 @@ mod find;
 mod keys;
 mod table;
 
+use std::sync::LazyLock;
+
 use bstr::ByteSlice;
 
 pub use self::find::{Finder, found_in_log, found_in_span, list_of};
-use self::table::{LEAVES, Leaf, RULES, Rule};
-use crate::otlp::{Attributes, LogRecord, Scope, Span, Text, Value};
+pub use self::table::KeyClass;
+use self::table::{KeyList, Leaf, all_content_keys};
+use crate::otlp::{Attribute, Attributes, LogRecord, Scope, Span, Text, Value};
+
+static PAYLOAD_SPANS: LazyLock<Vec<&str>> =
+    LazyLock::new(|| all_content_keys().flat_map(|own| own.spans).copied().collect());
+
+/// Looks an attribute's key up: in the pipeline's index of keys, where there is one.
+pub trait ClassOf: FnMut(&Attribute<'_>) -> KeyClass {}
+
+impl<F: FnMut(&Attribute<'_>) -> KeyClass> ClassOf for F {}
 
 /// What an attribute holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,84 +58,74 @@ pub fn class_of(key: &[u8], setting: Setting) -> Class {
     classify(key, Value::Empty, setting)
 }
 
-/// The value matters only where the key is a hint: a number under `input` is a count.
 pub fn classify(key: &[u8], value: Value<'_>, setting: Setting) -> Class {
-    let rule = RULES.get(key).or_else(|| families(key).find_map(|family| RULES.get(family)));
-    let leaf = || LEAVES.get(key.rsplit(|&byte| byte == b'.').next().unwrap_or(key));
-    let setting = match rule {
-        Some(Rule::Is(class)) => return class,
-        Some(Rule::Messages) if key.ends_with(b".finish_reason") => return Class::Metadata,
-        Some(Rule::Messages) if leaf() == Some(Leaf::Outline) || key.ends_with(b".type") => {
-            return Class::Outline;
-        }
-        Some(Rule::Messages) => return Class::Content,
-        Some(Rule::Namespace | Rule::Dump) => setting.max(Setting::GenAi),
-        None if setting == Setting::Plain => return Class::Unknown,
-        None => setting,
-    };
-    let in_dump = rule == Some(Rule::Dump) || setting == Setting::Payload;
-    let is_figure = matches!(value, Value::Bool(_) | Value::Int(_) | Value::Double(_));
-    match leaf() {
-        Some(Leaf::Metadata | Leaf::Outline) if in_dump => Class::Metadata,
-        Some(Leaf::Error) if !is_figure => Class::ErrorText,
-        Some(Leaf::Content) if !is_figure || setting == Setting::Payload => Class::Content,
-        Some(Leaf::DumpedContent) if in_dump && !is_figure => Class::Content,
-        _ if setting == Setting::Payload && !is_figure => Class::Content,
-        _ => Class::Unknown,
-    }
+    KeyClass::of(key).class(value, setting)
 }
 
-/// `a.b.c` is of the families `a.b.` and `a.`, the narrower first.
-fn families(key: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let front = key.get(..table::LONGEST_FAMILY).unwrap_or(key);
-    let dots = front.iter().enumerate().rev().filter(|(_, byte)| **byte == b'.');
-    dots.filter_map(|(dot, _)| key.get(..=dot))
+impl KeyClass {
+    /// The value matters only where the key is a hint: a number under `input` is a count.
+    #[inline]
+    pub fn class(self, value: Value<'_>, setting: Setting) -> Class {
+        let setting = match self.list {
+            Some(KeyList::Content | KeyList::Messages) => return Class::Content,
+            Some(KeyList::ErrorText) => return Class::ErrorText,
+            Some(KeyList::Metadata) => return Class::Metadata,
+            Some(KeyList::Outline) => return Class::Outline,
+            Some(KeyList::Namespace | KeyList::Dump) => setting.max(Setting::GenAi),
+            None if setting == Setting::Plain => return Class::Unknown,
+            None => setting,
+        };
+        let in_dump = self.list == Some(KeyList::Dump) || setting == Setting::Payload;
+        let is_figure = matches!(value, Value::Bool(_) | Value::Int(_) | Value::Double(_));
+        match self.leaf {
+            Some(Leaf::Metadata | Leaf::Outline) if in_dump => Class::Metadata,
+            Some(Leaf::Error) if !is_figure => Class::ErrorText,
+            Some(Leaf::Content) if !is_figure || setting == Setting::Payload => Class::Content,
+            Some(Leaf::DumpedContent) if in_dump && !is_figure => Class::Content,
+            _ if setting == Setting::Payload && !is_figure => Class::Content,
+            _ => Class::Unknown,
+        }
+    }
 }
 
 impl Setting {
     pub fn of_scope(scope: &Scope<'_>) -> Self {
-        let is_genai =
-            scope.name == "ai" || keys::SCOPES.iter().any(|start| scope.name.starts_with_str(start));
+        let fits = |name: &&str| {
+            name.strip_suffix('*').map_or(scope.name == *name, |start| scope.name.starts_with_str(start))
+        };
+        let is_genai = all_content_keys().flat_map(|own| own.model_scopes).any(fits);
         if is_genai { Self::GenAi } else { Self::Plain }
     }
 
     /// The setting of these attributes, within `self`.
-    pub fn with(self, attributes: &Attributes<'_>) -> Self {
-        let is_genai = || attributes.iter().any(|(key, _)| marks_genai(key));
+    pub fn with(self, attributes: &Attributes<'_>, class_of: &mut impl ClassOf) -> Self {
+        let mut is_genai = || attributes.entries().iter().any(|own| class_of(own).is_about_model);
         if self == Self::Plain && is_genai() { Self::GenAi } else { self }
     }
 
-    pub fn of_span(self, span: &Span<'_>) -> Self {
-        // LiteLLM copies every field of the provider's request and response to this span.
-        if span.name == "raw_gen_ai_request" { Self::Payload } else { self.with(&span.attributes) }
+    pub fn of_span(self, span: &Span<'_>, class_of: &mut impl ClassOf) -> Self {
+        let carries_content = PAYLOAD_SPANS.iter().any(|name| span.name == *name);
+        if carries_content { Self::Payload } else { self.with(&span.attributes, class_of) }
     }
 
     /// The setting of a span's event, or of the body of a log record with this event name.
     pub fn of_event(self, name: &[u8]) -> Self {
         let carries_content = match name.strip_prefix(b"gen_ai.") {
             Some(rest) => rest.ends_with(b".message") || rest == b"choice" || rest.starts_with(b"content."),
-            None => keys::CONTENT_EVENTS.iter().any(|start| name.starts_with_str(start)),
+            None => all_content_keys().flat_map(|own| own.events).any(|start| name.starts_with_str(start)),
         };
         match self {
             _ if carries_content => Self::Payload,
-            Self::Plain if !marks_genai(name) => Self::Plain,
+            Self::Plain if !KeyClass::of(name).is_about_model => Self::Plain,
             _ => Self::GenAi,
         }
     }
 }
 
-fn marks_genai(key: &[u8]) -> bool {
-    match key {
-        [b'g', b'e', b'n', b'_', b'a', b'i', b'.', ..]
-        | [b'l', b'l', b'm', b'.', ..]
-        | [b'a', b'i', b'.', ..] => true,
-        _ => table::MARKS.get(key.split_inclusive(|&byte| byte == b'.').next().unwrap_or(key)).is_some(),
-    }
-}
-
-/// TGI logs prompts and completions as the names of events. This parts the label from the content.
+/// Parts the label of an event's name from the content that some libraries put after it.
 pub fn content_in_event_name(name: &[u8]) -> Option<(&'static str, &[u8])> {
-    ["Input: ", "Output: "].into_iter().find_map(|label| Some((label, name.strip_prefix(label.as_bytes())?)))
+    let mut labels = all_content_keys().flat_map(|own| own.event_name_labels);
+    labels.find_map(|label| Some((*label, name.strip_prefix(label.as_bytes())?)))
 }
 
 /// What a log record's attributes and its body hold.
@@ -137,9 +138,9 @@ pub struct LogParts {
 }
 
 impl LogParts {
-    pub fn of(record: &LogRecord<'_>, scope: Setting) -> Self {
+    pub fn of(record: &LogRecord<'_>, scope: Setting, class_of: &mut impl ClassOf) -> Self {
         let name = event_name(record);
-        let event = scope.with(&record.attributes).of_event(name);
+        let event = scope.with(&record.attributes, class_of).of_event(name);
         let attributes = event.min(Setting::GenAi);
         let (fields, body) = if name.ends_with(b"exception") {
             (event, Class::ErrorText)

@@ -1,11 +1,20 @@
-//! How each library and engine departs from the conventions.
+//! The libraries and engines that spansieve knows, one in each file.
 //!
 //! A span can be in several dialects at once, since libraries borrow each other's keys. The rules of all
 //! of them apply, in the order of [`DIALECTS`], and the first to fill a standard key wins.
 
+use super::dialect::Dialect;
+
+mod claude_code;
+mod codex;
+mod crewai;
 mod dynamo;
+mod gemini_cli;
+mod google_adk;
 mod langfuse;
 mod litellm;
+mod mcp;
+mod mlflow;
 mod openinference;
 mod openlit;
 mod openllmetry;
@@ -13,18 +22,24 @@ mod opentelemetry;
 mod pydantic_ai;
 mod sglang;
 mod tensorrt_llm;
+mod tgi;
 mod vercel;
 mod vllm;
-
-use super::read::Read;
-use super::record::Record;
 
 /// A span is counted under the first of its dialects, so those that borrow come before those that lend.
 pub const DIALECTS: &[Dialect] = &[
     sglang::DIALECT,
     tensorrt_llm::DIALECT,
     dynamo::DIALECT,
+    tgi::DIALECT,
     vllm::DIALECT,
+    claude_code::DIALECT,
+    codex::DIALECT,
+    gemini_cli::DIALECT,
+    crewai::DIALECT,
+    google_adk::DIALECT,
+    mlflow::DIALECT,
+    mcp::DIALECT,
     langfuse::DIALECT,
     openinference::DIALECT,
     vercel::DIALECT,
@@ -35,82 +50,65 @@ pub const DIALECTS: &[Dialect] = &[
     opentelemetry::DIALECT,
 ];
 
-pub struct Dialect {
-    /// For an engine, also the name of its provider and of its service.
-    pub name: &'static str,
-    /// Instrumentation scopes that give it away, with those named after them, as `vllm.engine` is.
-    pub scopes: &'static [&'static str],
-    /// Keys that give it away, besides those of `rules`.
-    pub marks: &'static [&'static str],
-    pub rules: &'static [Rule],
-    /// For keys that others use too, such as `model`. These apply after `rules`.
-    pub shared_rules: &'static [Rule],
-    /// What a table cannot say. It runs after all tables, while the original keys are still there.
-    pub finish: fn(&mut Record<'_, '_>),
-    pub engine: Option<Engine>,
-}
+/// A set of dialects, by their places in [`DIALECTS`].
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct DialectSet(u64);
 
-pub struct Engine {
-    /// Tells a request's span from the engine's other spans, which are left alone.
-    pub is_request: fn(&Record<'_, '_>) -> bool,
-    /// How the names of its metrics and resource attributes begin.
-    pub prefixes: &'static [&'static str],
-}
+const _: () = assert!(DIALECTS.len() <= u64::BITS as usize);
 
-impl Dialect {
-    const fn named(name: &'static str) -> Self {
-        Self { name, scopes: &[], marks: &[], rules: &[], shared_rules: &[], finish: |_| {}, engine: None }
+impl DialectSet {
+    pub fn of_scope(scope: &[u8]) -> Self {
+        let own = DIALECTS.iter().enumerate().filter(|(_, dialect)| dialect.has_scope(scope));
+        own.fold(Self::default(), |set, (place, _)| set.with(place))
     }
 
-    pub fn has_scope(&self, scope: &[u8]) -> bool {
-        let mut rests = self.scopes.iter().filter_map(|own| scope.strip_prefix(own.as_bytes()));
-        rests.any(|rest| matches!(rest, [] | [b'.' | b'/', ..]))
+    pub fn engine(self) -> Option<&'static str> {
+        self.iter().find(|(_, dialect)| dialect.engine.is_some()).map(|(_, dialect)| dialect.name)
     }
-}
 
-/// Fills the key `to` from the key `from`.
-#[derive(Clone, Copy)]
-pub struct Rule {
-    pub from: &'static str,
-    pub to: &'static str,
-    pub read: Read,
-    /// Whether `to` says all that `from` does, which can then go.
-    pub moves: bool,
-    pub condition: Option<fn(&Record<'_, '_>) -> bool>,
-}
+    pub(super) fn with(self, place: usize) -> Self {
+        Self(self.0 | 1 << place)
+    }
 
-impl Rule {
-    const fn when(self, condition: fn(&Record<'_, '_>) -> bool) -> Self {
-        Self { condition: Some(condition), ..self }
+    pub(super) fn without(self, place: usize) -> Self {
+        Self(self.0 & !(1 << place))
+    }
+
+    pub(super) fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub(super) fn has(self, place: usize) -> bool {
+        self.0 & 1 << place != 0
+    }
+
+    pub(super) fn iter(mut self) -> impl Iterator<Item = (usize, &'static Dialect)> {
+        std::iter::from_fn(move || {
+            let place = self.0.trailing_zeros() as usize;
+            let dialect = DIALECTS.get(place)?;
+            self = self.without(place);
+            Some((place, dialect))
+        })
     }
 }
 
-const fn rename(from: &'static str, to: &'static str, read: Read) -> Rule {
-    Rule { from, to, read, moves: true, condition: None }
+/// The engine that gives its metrics or resource attributes such a name.
+pub fn engine_of(name: &[u8]) -> Option<&'static str> {
+    let is_own = |prefix: &&str| name.starts_with(prefix.as_bytes());
+    let has_prefix = |own: &&Dialect| own.engine.iter().any(|engine| engine.prefixes.iter().any(is_own));
+    DIALECTS.iter().find(has_prefix).map(|own| own.name)
 }
 
-/// For a key that says more than the standard one can, and so stays.
-const fn derive(from: &'static str, to: &'static str, read: Read) -> Rule {
-    Rule { moves: false, ..rename(from, to, read) }
+/// The engine that a metric is of, and the rest of the metric's name.
+pub fn engine_of_metric(name: &[u8]) -> Option<(&'static Dialect, &[u8])> {
+    DIALECTS.iter().find_map(|dialect| {
+        match name.strip_prefix(dialect.metrics.as_ref()?.prefix.as_bytes())? {
+            [b':' | b'_', own @ ..] => Some((dialect, own)),
+            _ => None,
+        }
+    })
 }
 
-/// For a standard key that comes with other types or values.
-const fn mend(key: &'static str, read: Read) -> Rule {
-    rename(key, key, read)
-}
-
-fn is_tool(record: &Record<'_, '_>) -> bool {
-    record.is_operation("execute_tool")
-}
-
-fn is_agent(record: &Record<'_, '_>) -> bool {
-    record.is_operation("invoke_agent")
-}
-
-fn is_workflow(record: &Record<'_, '_>) -> bool {
-    record.is_operation("invoke_workflow")
-}
-
-fn is_chat(record: &Record<'_, '_>) -> bool {
-    record.is_operation("chat")
+pub fn is_engine(provider: &[u8]) -> bool {
+    DIALECTS.iter().any(|dialect| dialect.engine.is_some() && provider == dialect.name.as_bytes())
 }

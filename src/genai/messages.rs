@@ -9,8 +9,9 @@ mod object;
 
 pub use object::{Object, Piece};
 
+use super::conventions::Conventions;
+use super::keys;
 use super::record::Record;
-use super::{Conventions, keys};
 use crate::otlp::{Arena, Value};
 
 /// As JSON text, which is how v1.41 has it on spans.

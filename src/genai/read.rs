@@ -17,7 +17,17 @@ pub fn name<'a>(value: Value<'a>, _: &'a Arena) -> Option<Value<'a>> {
 }
 
 pub fn count<'a>(value: Value<'a>, _: &'a Arena) -> Option<Value<'a>> {
-    super::count(value)?.try_into().ok().map(Value::Int)
+    token_count(value)?.try_into().ok().map(Value::Int)
+}
+
+/// A number of tokens, in any type that libraries send it as.
+pub fn token_count(value: Value<'_>) -> Option<u64> {
+    match value {
+        Value::Int(int) => int.try_into().ok(),
+        Value::Double(double) if double >= 0.0 && double.fract() == 0.0 => Some(double as u64),
+        Value::Str(_) => value.as_str()?.trim().parse().ok(),
+        _ => None,
+    }
 }
 
 pub fn int<'a>(value: Value<'a>, _: &'a Arena) -> Option<Value<'a>> {

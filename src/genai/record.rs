@@ -1,6 +1,8 @@
 //! A span, an event or a log record while it is being translated.
 
-use super::{Conventions, count, keys};
+use super::conventions::Conventions;
+use super::keys;
+use super::read::token_count;
 use crate::Timestamp;
 use crate::hash::IndexMap;
 use crate::otlp::{Arena, Attributes, Text, Value};
@@ -95,7 +97,7 @@ impl<'a> Record<'a, '_> {
     /// Adds cached tokens to an input count that leaves them out, and says whether it did. The count as it
     /// was sent stays beside it, which is also how a later pass knows to leave it alone.
     pub fn include_cache(&mut self) -> bool {
-        let tokens = |key| self.get(key).and_then(count);
+        let tokens = |key| self.get(key).and_then(token_count);
         let written = tokens(self.conventions.key(keys::CACHE_WRITE_TOKENS));
         let cached = tokens(keys::CACHE_READ_TOKENS).unwrap_or(0).saturating_add(written.unwrap_or(0));
         let input = if cached > 0 { tokens(keys::INPUT_TOKENS) } else { None };

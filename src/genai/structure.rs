@@ -2,24 +2,10 @@
 
 use serde_json::Value as Json;
 
-use super::keys;
-use super::record::Record;
 use crate::otlp::{Arena, MAX_DEPTH, Value};
 
 /// A tree takes many times the memory of its text, so longer text stays text.
 const MAX_PARSED_BYTES: usize = 2 << 20;
-
-const STRUCTURED: [&str; 9] = [
-    keys::INPUT_MESSAGES,
-    keys::OUTPUT_MESSAGES,
-    keys::SYSTEM_INSTRUCTIONS,
-    keys::TOOL_DEFINITIONS,
-    keys::TOOL_ARGUMENTS,
-    keys::TOOL_RESULT,
-    "gen_ai.retrieval.documents",
-    "gen_ai.memory.records",
-    "gen_ai.prompt.variables",
-];
 
 /// Only a list or an object: any other text is as likely to be prose.
 pub fn parse(text: &[u8]) -> Option<Json> {
@@ -46,18 +32,4 @@ fn nested<'a>(json: &Json, arena: &'a Arena, depth: usize) -> Option<Value<'a>> 
             arena.map(pairs.collect::<Option<Vec<_>>>()?)
         }
     })
-}
-
-pub fn structure_content(record: &mut Record<'_, '_>) {
-    for key in STRUCTURED {
-        let Some(mut json) = record.text(key).and_then(|text| parse(text)) else { continue };
-        if key == keys::OUTPUT_MESSAGES && record.has(keys::FINISH_REASONS) {
-            for message in json.as_array_mut().into_iter().flatten().filter_map(Json::as_object_mut) {
-                message.shift_remove("finish_reason");
-            }
-        }
-        if let Some(value) = to_value(&json, record.arena) {
-            record.replace(key, key, value);
-        }
-    }
 }

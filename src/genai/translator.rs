@@ -1,51 +1,21 @@
 //! Applies the tables of all dialects with one look-up for each attribute.
 
-use super::dialects::{DIALECTS, Dialect, Rule};
+use super::conventions::Conventions;
+use super::dialect::KeyRule;
+use super::dialects::{DIALECTS, DialectSet};
+use super::key_index::{KeyIndex, listed_keys};
 use super::record::{Conversions, Offer, Origin, Record};
-use super::{Conventions, keys, structure};
-use crate::hash::{HashMap, Seed};
+use super::{keys, structure};
+use crate::hash::Seed;
 use crate::otlp::{Arena, Attributes, Value};
-
-/// A set of dialects, by their places in [`DIALECTS`].
-#[derive(Clone, Copy, Default)]
-pub struct Dialects(u32);
-
-impl Dialects {
-    pub fn of_scope(scope: &[u8]) -> Self {
-        let own = DIALECTS.iter().enumerate().filter(|(_, dialect)| dialect.has_scope(scope));
-        Self(own.fold(0, |bits, (place, _)| bits | 1 << place))
-    }
-
-    pub fn engine(self) -> Option<&'static str> {
-        self.iter().find(|(_, dialect)| dialect.engine.is_some()).map(|(_, dialect)| dialect.name)
-    }
-
-    fn has(self, place: usize) -> bool {
-        self.0 & 1 << place != 0
-    }
-
-    fn iter(self) -> impl Iterator<Item = (usize, &'static Dialect)> {
-        DIALECTS.iter().enumerate().filter(move |(place, _)| self.has(*place))
-    }
-}
-
-/// The engine that gives its metrics or resource attributes such a name.
-pub fn engine_of(name: &[u8]) -> Option<&'static str> {
-    let is_own = |prefix: &&str| name.starts_with(prefix.as_bytes());
-    let mut dialects = DIALECTS.iter();
-    dialects
-        .find(|own| own.engine.iter().any(|engine| engine.prefixes.iter().any(is_own)))
-        .map(|own| own.name)
-}
 
 pub struct Translator {
     conventions: Conventions,
     keep_originals: bool,
     /// In the order in which they apply.
     steps: Vec<Step>,
-    index: HashMap<&'static [u8], Entry>,
-    /// The lengths of the indexed keys, by their last byte. Most other keys need no hashing to tell.
-    lengths: [u64; 64],
+    /// The steps that read each of the listed keys.
+    steps_of_key: Vec<Vec<usize>>,
     conversions: Conversions,
     pub cache_corrections: u64,
     /// The steps that a record's keys call for, with each key's position. Kept for its memory.
@@ -54,55 +24,36 @@ pub struct Translator {
 }
 
 struct Step {
-    rule: Rule,
+    rule: KeyRule,
     dialect: usize,
-    is_mending: bool,
+    is_in_place: bool,
     uses: u64,
-}
-
-#[derive(Default)]
-struct Entry {
-    gives_away: Dialects,
-    steps: Vec<usize>,
-}
-
-fn shape(key: &[u8]) -> (usize, u64) {
-    (key.last().map_or(0, |byte| usize::from(byte % 64)), 1 << (key.len() % 64))
 }
 
 impl Translator {
     pub fn new(conventions: Conventions, keep_originals: bool, seed: Seed) -> Self {
-        let mut index: HashMap<_, Entry> = seed.hash_map();
         let mut steps = Vec::new();
         for (place, dialect) in DIALECTS.iter().enumerate() {
-            for key in dialect.marks.iter().copied().chain(dialect.rules.iter().map(|rule| rule.from)) {
-                index.entry(key.as_bytes()).or_default().gives_away.0 |= 1 << place;
-            }
             steps.extend(dialect.rules.iter().chain(dialect.shared_rules).map(|rule| {
-                let rule = Rule { to: conventions.key(rule.to), ..*rule };
-                Step { rule, dialect: place, is_mending: rule.from == rule.to, uses: 0 }
+                let rule = KeyRule { to: conventions.key(rule.to), ..*rule };
+                Step { rule, dialect: place, is_in_place: rule.from == rule.to, uses: 0 }
             }));
         }
-        // Standard keys are mended first, so that a dialect's copy of one compares as equal to it.
-        steps.sort_by_key(|step| !step.is_mending);
-        for (number, step) in steps.iter().enumerate() {
-            index.entry(step.rule.from.as_bytes()).or_default().steps.push(number);
-        }
-        let mut lengths = [0; 64];
-        for (last, length) in index.keys().map(|key| shape(key)) {
-            lengths.get_mut(last).into_iter().for_each(|lengths| *lengths |= length);
-        }
-        let (conversions, due, carried) = (seed.index_map(), Vec::new(), Vec::new());
+        // Standard keys are normalized first, so that a dialect's copy of one compares as equal to it.
+        steps.sort_by_key(|step| !step.is_in_place);
+        let steps_of = |key: &[u8]| {
+            let reading = steps.iter().enumerate().filter(|(_, step)| step.rule.from.as_bytes() == key);
+            reading.map(|(number, _)| number).collect()
+        };
         Self {
             conventions,
             keep_originals,
+            steps_of_key: listed_keys().map(steps_of).collect(),
             steps,
-            index,
-            lengths,
-            conversions,
+            conversions: seed.index_map(),
             cache_corrections: 0,
-            due,
-            carried,
+            due: Vec::new(),
+            carried: Vec::new(),
         }
     }
 
@@ -111,11 +62,12 @@ impl Translator {
         &mut self,
         attributes: &mut Attributes<'a>,
         origin: Origin<'a>,
-        of_scope: Dialects,
+        of_scope: DialectSet,
+        index: &mut KeyIndex,
         arena: &'a Arena,
     ) -> Option<usize> {
-        let suspects = self.scan(attributes, of_scope);
-        if suspects.0 == 0 {
+        let suspects = self.scan(attributes, of_scope, index);
+        if suspects == DialectSet::default() {
             return None;
         }
         let mut record = Record {
@@ -140,7 +92,7 @@ impl Translator {
         dialects.iter().for_each(|(_, dialect)| (dialect.finish)(&mut record));
         self.cache_corrections += u64::from(record.include_cache());
         if self.conventions == Conventions::Genai0_1 {
-            structure::structure_content(&mut record);
+            structure_content(&mut record);
         }
         if !self.keep_originals {
             remove_positions(record.attributes, record.carried);
@@ -150,16 +102,19 @@ impl Translator {
         Some(main)
     }
 
-    fn scan(&mut self, attributes: &Attributes<'_>, mut suspects: Dialects) -> Dialects {
+    fn scan(
+        &mut self,
+        attributes: &Attributes<'_>,
+        mut suspects: DialectSet,
+        index: &mut KeyIndex,
+    ) -> DialectSet {
         self.due.clear();
         self.carried.clear();
-        for (position, (key, _)) in attributes.iter().enumerate() {
-            let (last, length) = shape(key);
-            if self.lengths.get(last).is_some_and(|lengths| lengths & length != 0)
-                && let Some(entry) = self.index.get::<[u8]>(key)
-            {
-                suspects.0 |= entry.gives_away.0;
-                self.due.extend(entry.steps.iter().map(|step| (*step, position)));
+        for (position, attribute) in attributes.entries().iter().enumerate() {
+            let info = index.info(attribute);
+            if let Some(steps) = info.listed.and_then(|place| self.steps_of_key.get(usize::from(place))) {
+                suspects = suspects.union(info.dialects);
+                steps.iter().for_each(|step| self.due.push((*step, position)));
             }
         }
         self.due.sort_unstable();
@@ -196,11 +151,11 @@ impl Translator {
 
 impl Step {
     fn apply(&mut self, record: &mut Record<'_, '_>, position: usize) {
-        let Rule { to, read, moves, condition, .. } = self.rule;
+        let KeyRule { to, read, moves, condition, .. } = self.rule;
         let applies = condition.is_none_or(|holds| holds(record));
         let Some(original) = record.attributes.value_at(position).filter(|_| applies) else { return };
         let Some(value) = read(original, record.arena) else { return };
-        if self.is_mending {
+        if self.is_in_place {
             let value = record.conventions.value(to, value);
             if !is_same(value, original) {
                 record.attributes.set(to, value);
@@ -222,12 +177,12 @@ fn is_same(a: Value<'_>, b: Value<'_>) -> bool {
 }
 
 /// Keeps the libraries, and the first engine whose request this is.
-fn confirm(suspects: Dialects, record: &Record<'_, '_>) -> Dialects {
+fn confirm(suspects: DialectSet, record: &Record<'_, '_>) -> DialectSet {
     let (mut confirmed, mut has_engine) = (suspects, false);
     for (place, dialect) in suspects.iter() {
         match &dialect.engine {
             Some(engine) if !has_engine && (engine.is_request)(record) => has_engine = true,
-            Some(_) => confirmed.0 &= !(1 << place),
+            Some(_) => confirmed = confirmed.without(place),
             None => {}
         }
     }
@@ -242,4 +197,32 @@ fn remove_positions(attributes: &mut Attributes<'_>, positions: &mut Vec<usize>)
     positions.dedup();
     let (mut unwanted, mut all) = (positions.iter().copied().peekable(), 0..);
     attributes.retain(|_, _| all.next().and_then(|position| unwanted.next_if_eq(&position)).is_none());
+}
+
+const STRUCTURED: [&str; 9] = [
+    keys::INPUT_MESSAGES,
+    keys::OUTPUT_MESSAGES,
+    keys::SYSTEM_INSTRUCTIONS,
+    keys::TOOL_DEFINITIONS,
+    keys::TOOL_ARGUMENTS,
+    keys::TOOL_RESULT,
+    "gen_ai.retrieval.documents",
+    "gen_ai.memory.records",
+    "gen_ai.prompt.variables",
+];
+
+fn structure_content(record: &mut Record<'_, '_>) {
+    for key in STRUCTURED {
+        let Some(mut json) = record.text(key).and_then(|text| structure::parse(text)) else { continue };
+        if key == keys::OUTPUT_MESSAGES && record.has(keys::FINISH_REASONS) {
+            for message in
+                json.as_array_mut().into_iter().flatten().filter_map(serde_json::Value::as_object_mut)
+            {
+                message.shift_remove("finish_reason");
+            }
+        }
+        if let Some(value) = structure::to_value(&json, record.arena) {
+            record.replace(key, key, value);
+        }
+    }
 }

@@ -1,5 +1,8 @@
 //! The attribute list of a resource, scope, span, event, link, log record or data point.
 
+use std::cell::Cell;
+use std::num::NonZeroU32;
+
 use super::field::{Field, Limits};
 use super::value::{any_pair, put_pair, usual_pair};
 use super::wire::{Malformed, Reader, Tag};
@@ -12,19 +15,35 @@ const USUAL_COUNT: usize = 16;
 /// use [`edit`](Self::edit), [`retain`](Self::retain) and [`push`](Self::push).
 #[derive(Clone, Debug, Default)]
 pub struct Attributes<'a> {
-    entries: Vec<Entry<'a>>,
+    entries: Vec<Attribute<'a>>,
     /// The message that they were read from, and their field number in it.
     source: &'a [u8],
     number: u32,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Entry<'a> {
+#[derive(Clone, Debug)]
+pub struct Attribute<'a> {
     key: Text<'a>,
     value: Value<'a>,
     /// Where the whole field lies in `source`. `end` is 0 once the entry is edited.
     start: u32,
     end: u32,
+    tag: Cell<Option<KeyTag>>,
+}
+
+/// Stands for what a processor has worked out from a key, so that later ones need not. It is never sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct KeyTag(NonZeroU32);
+
+impl KeyTag {
+    pub fn new(index: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
 }
 
 /// What is to become of a value.
@@ -35,10 +54,30 @@ pub enum Revision<'a> {
     Replace(Value<'a>),
 }
 
-impl<'a> Entry<'a> {
+impl<'a> Attribute<'a> {
     #[inline]
     fn edited(key: Text<'a>, value: Value<'a>) -> Self {
-        Self { key, value, start: 0, end: 0 }
+        Self { key, value, start: 0, end: 0, tag: Cell::new(None) }
+    }
+
+    #[inline]
+    pub fn key(&self) -> Text<'a> {
+        self.key
+    }
+
+    #[inline]
+    pub fn value(&self) -> Value<'a> {
+        self.value
+    }
+
+    /// The key's tag, which `look_up` gives the first time.
+    #[inline]
+    pub fn tag(&self, look_up: impl FnOnce(Text<'a>) -> KeyTag) -> KeyTag {
+        self.tag.get().unwrap_or_else(|| {
+            let tag = look_up(self.key);
+            self.tag.set(Some(tag));
+            tag
+        })
     }
 }
 
@@ -53,6 +92,11 @@ impl<'a> Attributes<'a> {
 
     pub fn iter(&self) -> impl Iterator<Item = (Text<'a>, Value<'a>)> + Clone {
         self.entries.iter().map(|entry| (entry.key, entry.value))
+    }
+
+    #[inline]
+    pub fn entries(&self) -> &[Attribute<'a>] {
+        &self.entries
     }
 
     #[inline]
@@ -83,7 +127,7 @@ impl<'a> Attributes<'a> {
     /// A duplicate goes, as in [`remove`](Self::remove).
     fn replace(&mut self, index: usize, key: Text<'a>, value: Value<'a>) {
         if let Some(entry) = self.entries.get_mut(index) {
-            *entry = Entry::edited(key, value);
+            *entry = Attribute::edited(key, value);
         }
         if self.position(key, index + 1).is_some() {
             self.entries.extract_if(index + 1.., |entry| entry.key == key).for_each(drop);
@@ -102,7 +146,7 @@ impl<'a> Attributes<'a> {
     /// Adds an attribute whose key is known to be new.
     #[inline]
     pub fn push<K: AsRef<[u8]> + ?Sized>(&mut self, key: &'a K, value: Value<'a>) {
-        self.entries.push(Entry::edited(text(key), value));
+        self.entries.push(Attribute::edited(text(key), value));
     }
 
     /// Removes every attribute with this key, since a duplicate left behind could be a prompt.
@@ -129,19 +173,19 @@ impl<'a> Attributes<'a> {
     ) {
         for entry in &mut self.entries {
             if let Some((key, value)) = replacement(entry.key, entry.value) {
-                *entry = Entry::edited(key, value);
+                *entry = Attribute::edited(key, value);
             }
         }
     }
 
     /// Keeps, removes or replaces each value, in one pass.
     #[inline]
-    pub fn revise(&mut self, mut revision: impl FnMut(Text<'a>, Value<'a>) -> Revision<'a>) {
-        self.entries.retain_mut(|entry| match revision(entry.key, entry.value) {
+    pub fn revise(&mut self, mut revision: impl FnMut(&Attribute<'a>) -> Revision<'a>) {
+        self.entries.retain_mut(|entry| match revision(entry) {
             Revision::Keep => true,
             Revision::Remove => false,
             Revision::Replace(value) => {
-                *entry = Entry::edited(entry.key, value);
+                (entry.value, entry.end) = (value, 0);
                 true
             }
         });
@@ -176,7 +220,7 @@ pub fn same_key(mut a: &[u8], mut b: &[u8]) -> bool {
 
 impl<'a> FromIterator<(Text<'a>, Value<'a>)> for Attributes<'a> {
     fn from_iter<I: IntoIterator<Item = (Text<'a>, Value<'a>)>>(pairs: I) -> Self {
-        let entries = pairs.into_iter().map(|(key, value)| Entry::edited(key, value)).collect();
+        let entries = pairs.into_iter().map(|(key, value)| Attribute::edited(key, value)).collect();
         Self { entries, ..Self::default() }
     }
 }
@@ -191,7 +235,13 @@ impl<'a> Field<'a> for Attributes<'a> {
         // Protobuf lets a message be sent in pieces; only the first piece can be copied from.
         let end = if std::ptr::eq(self.source, reader.message()) { reader.position() } else { 0 };
         limits.make_room(&mut self.entries, USUAL_COUNT)?;
-        let entry = |(key, value)| Entry { key, value, start: tag.start as u32, end: end as u32 };
+        let entry = |(key, value)| Attribute {
+            key,
+            value,
+            start: tag.start as u32,
+            end: end as u32,
+            tag: Cell::new(None),
+        };
         // Not `decode_pair`: with a push of its own, the usual pair stays in registers.
         match usual_pair(pair) {
             Some(pair) => self.entries.push(entry(pair)),

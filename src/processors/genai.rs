@@ -10,7 +10,7 @@ use self::fleet::Fleet;
 use self::mappings::Mappings;
 use super::{Access, Context, Diagnosis, Factory, Failure, Key, Processor, Setup};
 use crate::config::{ConfigError, Node};
-use crate::genai::{DIALECTS, Dialects, Origin, Translator, engine_of, keys, repeat_mark};
+use crate::genai::{DIALECTS, DialectSet, KeyIndex, Origin, Translator, engine_of, keys, repeat_mark};
 use crate::otlp::{Arena, Attributes, Batch, Call, Groups, LogRecord, Metric, Span, StatusCode};
 use crate::report::Counters;
 use crate::wording::counted;
@@ -63,7 +63,7 @@ impl Processor for Genai {
     fn process<'a>(&'a mut self, batch: &mut Batch<'a>, cx: &mut Context<'a, '_>) -> Result<(), Failure> {
         match batch {
             Batch::Traces(traces) => {
-                self.translate_traces(traces, cx.arena);
+                self.translate_traces(traces, &mut cx.shared.keys, cx.arena);
                 cx.shared.calls.judge(traces);
                 self.calls_forgotten = cx.shared.calls.forgotten();
                 for span in traces.items_mut() {
@@ -72,10 +72,10 @@ impl Processor for Genai {
                     self.repeats += u64::from(is_new);
                 }
             }
-            Batch::Logs(logs) => self.translate_logs(logs, cx.arena),
+            Batch::Logs(logs) => self.translate_logs(logs, &mut cx.shared.keys, cx.arena),
             Batch::Metrics(metrics) => {
                 self.name_metric_services(metrics, cx.arena);
-                cx.added = self.engine_metrics.mend(metrics);
+                cx.added = self.engine_metrics.normalize(metrics);
             }
         }
         Ok(())
@@ -133,22 +133,28 @@ impl Genai {
         &mut self,
         attributes: &mut Attributes<'a>,
         origin: Origin<'a>,
-        of_scope: Dialects,
+        of_scope: DialectSet,
+        index: &mut KeyIndex,
         arena: &'a Arena,
     ) -> Option<usize> {
         if attributes.is_empty() {
             return None;
         }
         self.mappings.apply(attributes, arena);
-        self.translator.translate(attributes, origin, of_scope, arena)
+        self.translator.translate(attributes, origin, of_scope, index, arena)
     }
 
-    fn translate_traces<'a>(&mut self, traces: &mut Groups<'a, Span<'a>>, arena: &'a Arena) {
+    fn translate_traces<'a>(
+        &mut self,
+        traces: &mut Groups<'a, Span<'a>>,
+        index: &mut KeyIndex,
+        arena: &'a Arena,
+    ) {
         for group in &mut traces.resources {
             let model = self.fleet.model(&group.resource.attributes, arena);
             let mut engine = None;
             for scoped in &mut group.scopes {
-                let (scope, of_scope) = (scoped.scope.name, Dialects::of_scope(scoped.scope.name));
+                let (scope, of_scope) = (scoped.scope.name, DialectSet::of_scope(scoped.scope.name));
                 engine = engine.or(of_scope.engine());
                 for span in &mut scoped.items {
                     for event in &mut span.events {
@@ -156,12 +162,13 @@ impl Genai {
                             &mut event.attributes,
                             Origin { scope, ..Origin::default() },
                             of_scope,
+                            index,
                             arena,
                         );
                     }
                     let failed = span.status.code == StatusCode::ERROR;
                     let origin = Origin { scope, span_name: span.name, start_time: span.start_time, failed };
-                    let place = self.translate(&mut span.attributes, origin, of_scope, arena);
+                    let place = self.translate(&mut span.attributes, origin, of_scope, index, arena);
                     let Some((dialect, tally)) =
                         place.and_then(|at| DIALECTS.get(at).zip(self.tallies.get_mut(at)))
                     else {
@@ -183,15 +190,20 @@ impl Genai {
         }
     }
 
-    fn translate_logs<'a>(&mut self, logs: &mut Groups<'a, LogRecord<'a>>, arena: &'a Arena) {
+    fn translate_logs<'a>(
+        &mut self,
+        logs: &mut Groups<'a, LogRecord<'a>>,
+        index: &mut KeyIndex,
+        arena: &'a Arena,
+    ) {
         for group in &mut logs.resources {
             let mut engine = None;
             for scoped in &mut group.scopes {
                 let origin = Origin { scope: scoped.scope.name, ..Origin::default() };
-                let of_scope = Dialects::of_scope(origin.scope);
+                let of_scope = DialectSet::of_scope(origin.scope);
                 engine = engine.or(of_scope.engine());
                 for record in &mut scoped.items {
-                    let place = self.translate(&mut record.attributes, origin, of_scope, arena);
+                    let place = self.translate(&mut record.attributes, origin, of_scope, index, arena);
                     if let Some(tally) = place.and_then(|place| self.tallies.get_mut(place)) {
                         tally.log_records += 1;
                     }

@@ -9,10 +9,11 @@ use self::settings::{Settings, Treatment};
 use super::{Context, Factory, Failure, Processor, Setup};
 use crate::Signal;
 use crate::config::{ConfigError, Node};
-use crate::genai;
-use crate::genai::content::{self, Class, LogParts, Setting};
+use crate::genai::content::{self, Class, ClassOf, KeyClass, LogParts, Setting};
+use crate::genai::{self, KeyIndex};
 use crate::otlp::{
-    Arena, Array, Attributes, Batch, Data, Groups, Item, LogRecord, Map, Metric, Revision, Span, Text, Value,
+    Arena, Array, Attribute, Attributes, Batch, Data, Groups, Item, LogRecord, Map, Metric, Revision, Span,
+    Text, Value,
 };
 use crate::report::Counters;
 
@@ -44,7 +45,12 @@ impl Tally {
 
 impl Processor for Redact {
     fn process<'a>(&'a mut self, batch: &mut Batch<'a>, cx: &mut Context<'a, '_>) -> Result<(), Failure> {
-        let mut pass = Pass { settings: &self.settings, tally: &mut self.tally, arena: cx.arena };
+        let mut pass = Pass {
+            settings: &self.settings,
+            tally: &mut self.tally,
+            keys: &mut cx.shared.keys,
+            arena: cx.arena,
+        };
         match batch {
             Batch::Traces(groups) => pass.groups(groups, Pass::span),
             Batch::Metrics(groups) => pass.groups(groups, Pass::metric),
@@ -60,13 +66,14 @@ impl Processor for Redact {
 }
 
 /// One walk over a batch.
-struct Pass<'a> {
+struct Pass<'a, 'p> {
     settings: &'a Settings,
     tally: &'a mut Tally,
+    keys: &'p mut KeyIndex,
     arena: &'a Arena,
 }
 
-impl<'a> Pass<'a> {
+impl<'a> Pass<'a, '_> {
     fn groups<T: Item<'a>>(&mut self, groups: &mut Groups<'a, T>, item: fn(&mut Self, &mut T, Setting)) {
         for group in &mut groups.resources {
             self.attributes(&mut group.resource.attributes, Setting::Plain);
@@ -78,8 +85,12 @@ impl<'a> Pass<'a> {
         }
     }
 
+    fn class_of(&mut self) -> impl ClassOf {
+        |attribute: &Attribute<'_>| self.keys.info(attribute).content
+    }
+
     fn span(&mut self, span: &mut Span<'a>, scope: Setting) {
-        let setting = scope.of_span(span);
+        let setting = scope.of_span(span, &mut self.class_of());
         if setting > Setting::Plain {
             // Loops are found by this fingerprint, once the arguments are gone.
             genai::tool_call(span);
@@ -90,7 +101,7 @@ impl<'a> Pass<'a> {
             span.name = self.text(span.name, Treatment::Mask);
         }
         for event in &mut span.events {
-            let setting = setting.of_event(event.name).with(&event.attributes);
+            let setting = setting.of_event(event.name).with(&event.attributes, &mut self.class_of());
             self.attributes(&mut event.attributes, setting);
             event.name = self.event_name(event.name);
         }
@@ -113,7 +124,7 @@ impl<'a> Pass<'a> {
     }
 
     fn log(&mut self, record: &mut LogRecord<'a>, scope: Setting) {
-        let parts = LogParts::of(record, scope);
+        let parts = LogParts::of(record, scope, &mut self.class_of());
         self.attributes(&mut record.attributes, parts.attributes);
         let revision = match record.body.get() {
             Value::Map(map) => self.fields(map, parts.fields),
@@ -131,7 +142,7 @@ impl<'a> Pass<'a> {
     }
 
     fn metric(&mut self, metric: &mut Metric<'a>, _: Setting) {
-        metric.for_each_point_attributes(|labels| labels.revise(|key, value| self.label(key, value)));
+        metric.for_each_point_attributes(|labels| labels.revise(|label| self.label(label)));
         let exemplars: Vec<_> = match &mut metric.data {
             Data::Gauge(data) | Data::Sum(data) => {
                 data.points.iter_mut().flat_map(|p| &mut p.exemplars).collect()
@@ -148,8 +159,9 @@ impl<'a> Pass<'a> {
     }
 
     /// Series that differ only in a label would collide without it, so strict mode hashes an unknown one.
-    fn label(&mut self, key: Text<'a>, value: Value<'a>) -> Revision<'a> {
-        let treatment = match self.settings.own_keys.class(key, value, Setting::Plain) {
+    fn label(&mut self, label: &Attribute<'a>) -> Revision<'a> {
+        let (key, value, named) = (label.key(), label.value(), self.keys.info(label).content);
+        let treatment = match self.settings.own_keys.class(key, named, value, Setting::Plain) {
             Class::Unknown if self.settings.strict => Treatment::Hash,
             class => self.settings.treatment(class, Setting::Plain),
         };
@@ -157,12 +169,21 @@ impl<'a> Pass<'a> {
     }
 
     fn attributes(&mut self, attributes: &mut Attributes<'a>, setting: Setting) {
-        attributes.revise(|key, value| self.attribute(key, value, setting));
+        attributes.revise(|attribute| {
+            let named = self.keys.info(attribute).content;
+            self.attribute(attribute.key(), named, attribute.value(), setting)
+        });
     }
 
     #[inline]
-    fn attribute(&mut self, key: Text<'a>, value: Value<'a>, setting: Setting) -> Revision<'a> {
-        match (self.settings.own_keys.class(key, value, setting), value) {
+    fn attribute(
+        &mut self,
+        key: Text<'a>,
+        named: KeyClass,
+        value: Value<'a>,
+        setting: Setting,
+    ) -> Revision<'a> {
+        match (self.settings.own_keys.class(key, named, value, setting), value) {
             (class, Value::Map(map)) if self.settings.looks_inside(class, key) => self.fields(map, setting),
             (class, Value::Array(array)) if self.settings.looks_inside(class, key) && array.nests() => {
                 self.elements(key, array, setting)
@@ -175,15 +196,16 @@ impl<'a> Pass<'a> {
     /// The fields of a map are judged as attributes are.
     fn fields(&mut self, map: Map<'a>, setting: Setting) -> Revision<'a> {
         let mut fields: Attributes<'a> = map.iter().collect();
-        let (setting, before) = (setting.with(&fields), self.tally.changes());
+        let before = self.tally.changes();
+        let setting = setting.with(&fields, &mut self.class_of());
         self.attributes(&mut fields, setting);
         self.outcome(before, fields.is_empty(), |arena| arena.map(fields.iter()))
     }
 
     /// Each element of an array is judged as if it were the key's only value.
     fn elements(&mut self, key: Text<'a>, array: Array<'a>, setting: Setting) -> Revision<'a> {
-        let before = self.tally.changes();
-        let revised = array.iter().filter_map(|element| match self.attribute(key, element, setting) {
+        let (before, named) = (self.tally.changes(), self.keys.info_of(key).content);
+        let revised = array.iter().filter_map(|element| match self.attribute(key, named, element, setting) {
             Revision::Keep => Some(element),
             Revision::Remove => None,
             Revision::Replace(value) => Some(value),

@@ -1,14 +1,14 @@
 //! Lists the places in a span or a log record that hold content.
 
-use super::{Class, LogParts, Setting, classify, content_in_event_name};
-use crate::otlp::{Attributes, LogRecord, Span, Value};
+use super::{Class, KeyClass, LogParts, Setting, classify, content_in_event_name};
+use crate::otlp::{Attribute, Attributes, LogRecord, Span, Value};
 use crate::wording::plain;
 
 /// Takes an item and the setting of its scope, and calls back with each key or other place.
 pub type Finder<T> = fn(&T, Setting, &mut dyn FnMut(&[u8]));
 
 pub fn found_in_span(span: &Span<'_>, scope: Setting, found: &mut dyn FnMut(&[u8])) {
-    let setting = scope.of_span(span);
+    let setting = scope.of_span(span, &mut class_of);
     found_in(&span.attributes, setting, found);
     for event in &span.events {
         if content_in_event_name(event.name).is_some() {
@@ -19,7 +19,7 @@ pub fn found_in_span(span: &Span<'_>, scope: Setting, found: &mut dyn FnMut(&[u8
 }
 
 pub fn found_in_log(record: &LogRecord<'_>, scope: Setting, found: &mut dyn FnMut(&[u8])) {
-    let parts = LogParts::of(record, scope);
+    let parts = LogParts::of(record, scope, &mut class_of);
     let in_body = match record.body.get() {
         Value::Map(map) => map.iter().any(|(key, value)| holds_content(key, value, parts.fields)),
         body if parts.body == Class::Content => !is_blank(body),
@@ -37,6 +37,10 @@ pub fn list_of(key: &[u8]) -> String {
     let index = key.windows(2).position(|pair| matches!(pair, [b'.', b'0'..=b'9']));
     let list = index.and_then(|dot| key.get(..dot));
     list.map_or_else(|| plain(key), |list| plain(list) + ".*")
+}
+
+fn class_of(attribute: &Attribute<'_>) -> KeyClass {
+    KeyClass::of(attribute.key())
 }
 
 fn found_in(attributes: &Attributes<'_>, setting: Setting, found: &mut dyn FnMut(&[u8])) {

@@ -1,18 +1,25 @@
-//! The lists of [`keys`], as tables that answer without reading the whole of a key that they lack.
+//! What a key's name says about its value, from the lists of all dialects.
 
 use std::sync::LazyLock;
 
-use super::{Class, keys};
-use crate::otlp::same_key;
+use super::keys;
+use crate::genai::dialect::ContentKeys;
+use crate::genai::dialects::DIALECTS;
+use crate::hash::{HashMap, Seed};
 
 /// No family's name is longer, so a long key costs no more look-ups than a short one.
-pub const LONGEST_FAMILY: usize = 40;
+const MAX_FAMILY_BYTES: usize = 48;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rule {
-    Is(Class),
+/// The list that a key or its family is on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum KeyList {
+    Content,
+    ErrorText,
+    Metadata,
     /// Messages flattened into indexed keys.
     Messages,
+    /// The roles, types and ids of such messages.
+    Outline,
     /// A library's own keys, of which we may not know them all.
     Namespace,
     /// A namespace that also holds copies of a provider's fields.
@@ -20,7 +27,7 @@ pub enum Rule {
 }
 
 /// What the last part of a key suggests.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Leaf {
     Content,
     DumpedContent,
@@ -29,19 +36,58 @@ pub enum Leaf {
     Error,
 }
 
-pub static RULES: LazyLock<Table<Rule>> = LazyLock::new(|| {
-    Table::new(&[
-        (keys::CONTENT, Rule::Is(Class::Content)),
-        (keys::ERROR_TEXT, Rule::Is(Class::ErrorText)),
-        (keys::METADATA, Rule::Is(Class::Metadata)),
-        (keys::MESSAGES, Rule::Messages),
-        (keys::NAMESPACES, Rule::Namespace),
-        (keys::DUMPS, Rule::Dump),
-    ])
-});
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct KeyClass {
+    pub(super) list: Option<KeyList>,
+    pub(super) leaf: Option<Leaf>,
+    /// Only an item about a model has this key.
+    pub is_about_model: bool,
+}
 
-pub static LEAVES: LazyLock<Table<Leaf>> = LazyLock::new(|| {
-    Table::new(&[
+impl KeyClass {
+    pub fn of(key: &[u8]) -> Self {
+        let list = LISTS.get(key).or_else(|| families(key).find_map(|family| LISTS.get(family))).copied();
+        let leaf = LEAVES.get(key.rsplit(|&byte| byte == b'.').next().unwrap_or(key)).copied();
+        let list = match list {
+            Some(KeyList::Messages) if key.ends_with(b".finish_reason") => Some(KeyList::Metadata),
+            Some(KeyList::Messages) if leaf == Some(Leaf::Outline) || key.ends_with(b".type") => {
+                Some(KeyList::Outline)
+            }
+            list => list,
+        };
+        let first_part = key.split_inclusive(|&byte| byte == b'.').next().unwrap_or(key);
+        Self { list, leaf, is_about_model: MODEL_KEYS.contains_key(first_part) }
+    }
+}
+
+/// `a.b.c` is of the families `a.b.` and `a.`, the narrower first.
+fn families(key: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let front = key.get(..MAX_FAMILY_BYTES).unwrap_or(key);
+    let dots = front.iter().enumerate().rev().filter(|(_, byte)| **byte == b'.');
+    dots.filter_map(|(dot, _)| key.get(..=dot))
+}
+
+pub fn all_content_keys() -> impl Iterator<Item = &'static ContentKeys> {
+    DIALECTS.iter().map(|dialect| &dialect.content)
+}
+
+fn lists() -> impl Iterator<Item = (&'static str, KeyList)> {
+    all_content_keys().chain([&keys::GENERAL]).flat_map(|own| {
+        [
+            (own.keys, KeyList::Content),
+            (own.error_text, KeyList::ErrorText),
+            (own.metadata, KeyList::Metadata),
+            (own.messages, KeyList::Messages),
+            (own.namespaces, KeyList::Namespace),
+            (own.dumps, KeyList::Dump),
+        ]
+    })
+}
+
+static LISTS: LazyLock<HashMap<&[u8], KeyList>> = LazyLock::new(|| table(lists()));
+
+static LEAVES: LazyLock<HashMap<&[u8], Leaf>> = LazyLock::new(|| {
+    table([
         (keys::CONTENT_LEAVES, Leaf::Content),
         (keys::DUMPED_CONTENT_LEAVES, Leaf::DumpedContent),
         (keys::OUTLINE_LEAVES, Leaf::Outline),
@@ -50,50 +96,15 @@ pub static LEAVES: LazyLock<Table<Leaf>> = LazyLock::new(|| {
     ])
 });
 
-pub static MARKS: LazyLock<Table<()>> = LazyLock::new(|| Table::new(&[(keys::MARKS, ())]));
+static MODEL_KEYS: LazyLock<HashMap<&[u8], ()>> =
+    LazyLock::new(|| table(all_content_keys().map(|own| (own.model_keys, ()))));
 
-/// Open addressing. Its keys are fixed and it is mostly empty, so no input can make a long search.
-pub struct Table<T> {
-    slots: Vec<Option<(&'static [u8], T)>>,
-}
-
-impl<T: Copy> Table<T> {
-    fn new(lists: &[(&'static str, T)]) -> Self {
-        let entries =
-            lists.iter().flat_map(|&(list, value)| list.split_whitespace().map(move |key| (key, value)));
-        let mut slots = vec![None; (entries.clone().count() * 4).next_power_of_two()];
-        for (key, value) in entries {
-            let mask = slots.len() - 1;
-            let mut indexes = (hash(key.as_bytes())..).map(|index| index & mask);
-            let free = indexes.find(|&index| matches!(slots.get(index), Some(None)));
-            if let Some(slot) = free.and_then(|index| slots.get_mut(index)) {
-                *slot = Some((key.as_bytes(), value));
-            }
-        }
-        Self { slots }
+fn table<T: Copy>(lists: impl IntoIterator<Item = (&'static str, T)>) -> HashMap<&'static [u8], T> {
+    let mut table = Seed::default().hash_map();
+    for (list, value) in lists {
+        table.extend(list.split_whitespace().map(|key| (key.as_bytes(), value)));
     }
-
-    #[inline]
-    pub fn get(&self, key: &[u8]) -> Option<T> {
-        let mut index = hash(key);
-        loop {
-            let (own, value) = (*self.slots.get(index & (self.slots.len() - 1))?)?;
-            if same_key(own, key) {
-                return Some(value);
-            }
-            index += 1;
-        }
-    }
-}
-
-/// The length and both ends tell nearly all keys apart.
-#[inline]
-fn hash(key: &[u8]) -> usize {
-    let ends = match (key.first_chunk(), key.last_chunk()) {
-        (Some(front), Some(back)) => u64::from_le_bytes(*front).rotate_left(29) ^ u64::from_le_bytes(*back),
-        _ => key.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)),
-    };
-    (ends.wrapping_add(key.len() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as usize
+    table
 }
 
 #[cfg(test)]
@@ -101,10 +112,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn no_key_is_listed_twice_and_every_family_can_be_found() {
-        let mut keys: Vec<_> = RULES.slots.iter().flatten().map(|(key, _)| *key).collect();
-        assert!(keys.iter().all(|key| !key.ends_with(b".") || key.len() <= LONGEST_FAMILY));
-        keys.sort_unstable();
-        assert_eq!(keys.windows(2).find(|pair| pair[0] == pair[1]), None);
+    fn no_two_lists_disagree_and_every_family_can_be_found() {
+        for (keys, list) in lists() {
+            for key in keys.split_whitespace() {
+                assert_eq!(LISTS[key.as_bytes()], list, "{key}");
+                assert!(!key.ends_with('.') || key.len() <= MAX_FAMILY_BYTES, "{key}");
+            }
+        }
     }
 }

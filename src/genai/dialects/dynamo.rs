@@ -1,7 +1,8 @@
 //! NVIDIA Dynamo's frontend, which sends numbers as strings and times in milliseconds.
 
-use super::{Dialect, Engine, derive, rename};
+use crate::genai::dialect::{ContentKeys, Dialect, Engine, EngineMetricNames, derive, rename};
 use crate::genai::keys::*;
+use crate::genai::metric_names;
 use crate::genai::read;
 use crate::genai::record::Record;
 use crate::otlp::{Arena, Value};
@@ -18,7 +19,22 @@ pub const DIALECT: Dialect = Dialect {
         rename("ttft_ms", TIME_TO_FIRST_TOKEN, read::milliseconds),
     ],
     engine: Some(Engine { is_request, prefixes: &["dynamo_"] }),
+    content: CONTENT,
+    metrics: Some(EngineMetricNames {
+        prefix: "dynamo_frontend",
+        model_label: Some("model"),
+        same_meaning: &[
+            ("request_duration_seconds", metric_names::REQUEST_DURATION),
+            ("time_to_first_token_seconds", metric_names::TIME_TO_FIRST_TOKEN),
+        ],
+    }),
     ..Dialect::named("dynamo")
+};
+
+const CONTENT: ContentKeys = ContentKeys {
+    metadata: "request_id x_request_id model request.outcome input_tokens output_tokens ttft_ms avg_itl_ms",
+    model_scopes: &["dynamo*"],
+    ..ContentKeys::NONE
 };
 
 /// Health checks have the same span, without a model.

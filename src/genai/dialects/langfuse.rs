@@ -4,7 +4,8 @@ use std::time::SystemTime;
 
 use serde_json::Value as Json;
 
-use super::{Dialect, derive, is_agent, is_chat, is_tool, rename};
+use crate::genai::call_field::CallField;
+use crate::genai::dialect::{ContentKeys, Dialect, derive, is_agent, is_chat, is_tool, rename};
 use crate::genai::keys::*;
 use crate::genai::messages::{self, Object, chat};
 use crate::genai::record::Record;
@@ -29,7 +30,28 @@ pub const DIALECT: Dialect = Dialect {
         rename(OUTPUT, TOOL_RESULT, read::any).when(is_tool),
     ],
     finish,
+    call_fields: &[
+        ("langfuse.observation.type", CallField::ToolKind("tool")),
+        ("langfuse.observation.input", CallField::LibraryToolArguments),
+    ],
+    usage_keys: "langfuse.observation.usage_details",
+    content: CONTENT,
     ..Dialect::named("langfuse")
+};
+
+const CONTENT: ContentKeys = ContentKeys {
+    keys: "
+        langfuse.observation.metadata langfuse.observation.metadata. langfuse.trace.metadata
+        langfuse.trace.metadata.",
+    error_text: "langfuse.observation.status_message",
+    metadata: "
+        langfuse.observation.type langfuse.observation.level langfuse.observation.model.name
+        langfuse.observation.usage_details langfuse.observation.cost_details
+        langfuse.observation.completion_start_time langfuse.environment langfuse.release",
+    namespaces: "langfuse.",
+    model_keys: "langfuse.",
+    model_scopes: &["langfuse*"],
+    ..ContentKeys::NONE
 };
 
 const TYPES: &[(&str, &str)] = &[

@@ -1,11 +1,14 @@
 //! LiteLLM, as a library or a proxy. It also writes OpenLLMetry's keys.
 
-use super::{Dialect, rename};
-use crate::genai::call_attributes::ESTIMATED_INPUT_TOKENS;
+use crate::genai::call_field::CallField;
+use crate::genai::dialect::{ContentKeys, Dialect, rename};
 use crate::genai::keys::*;
 use crate::genai::messages::indexed::{self, Field, List};
 use crate::genai::record::Record;
 use crate::genai::{read, words};
+
+/// LiteLLM writes its own guess as the usage of a call that the provider refused.
+const ESTIMATED_INPUT_TOKENS: &str = "litellm.usage.estimated_input_tokens";
 
 pub const DIALECT: Dialect = Dialect {
     scopes: &["litellm"],
@@ -16,7 +19,31 @@ pub const DIALECT: Dialect = Dialect {
         read::word(kind, &[("completion", "chat")]).or_else(|| words::operation(kind, arena))
     })],
     finish,
+    call_fields: &[
+        (ESTIMATED_INPUT_TOKENS, CallField::EstimatedTokens),
+        ("litellm.cache_hit", CallField::CacheHit),
+    ],
+    usage_keys: "litellm.usage.",
+    content: CONTENT,
     ..Dialect::named("litellm")
+};
+
+const CONTENT: ContentKeys = ContentKeys {
+    keys: "
+        metadata.requester_metadata metadata.requester_custom_headers metadata.spend_logs_metadata
+        metadata.mcp_tool_call_metadata metadata.vector_store_request_metadata
+        metadata.prompt_management_metadata",
+    metadata: "
+        litellm.cost. litellm.usage. litellm.call_id litellm.call_type litellm.cache_hit
+        litellm.provider.model litellm.request.streaming error.code error.llm_provider event_name",
+    namespaces: "litellm.",
+    // It writes `llm.<provider>.<field>`, and a tool's definition as `gen_ai.tool.<index>.<field>`.
+    dumps: "llm. gen_ai.tool.",
+    model_keys: "litellm. hidden_params",
+    model_scopes: &["litellm*"],
+    // It copies every field of the provider's request and response to this span.
+    spans: &["raw_gen_ai_request"],
+    ..ContentKeys::NONE
 };
 
 const TOOLS: List = List {

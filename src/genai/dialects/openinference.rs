@@ -1,6 +1,7 @@
 //! Arize's OpenInference.
 
-use super::{Dialect, derive, is_chat, is_tool, rename};
+use crate::genai::call_field::CallField;
+use crate::genai::dialect::{ContentKeys, Dialect, derive, is_chat, is_tool, rename};
 use crate::genai::keys::*;
 use crate::genai::messages::indexed::{self, Field, List};
 use crate::genai::record::Record;
@@ -56,7 +57,34 @@ pub const DIALECT: Dialect = Dialect {
         rename("output.value", TOOL_RESULT, read::any).when(is_tool),
     ],
     finish,
+    call_fields: &[
+        ("openinference.span.kind", CallField::ToolKind("TOOL")),
+        ("tool.name", CallField::LibraryToolName),
+        ("input.value", CallField::LibraryToolArguments),
+    ],
+    usage_keys: "llm.token_count.",
+    content: CONTENT,
     ..Dialect::named("openinference")
+};
+
+const CONTENT: ContentKeys = ContentKeys {
+    keys: "
+        input.value output.value input.images. output.images. input.documents. output.documents. llm.prompts
+        llm.prompts. llm.choices. llm.tools. llm.function_call llm.invocation_parameters
+        llm.prompt_template.template llm.prompt_template.variables tool.description tool.parameters
+        tool.json_schema tool_call.function.arguments retrieval.documents retrieval.documents.
+        reranker.query reranker.input_documents. reranker.output_documents. embedding.embeddings
+        embedding.embeddings.",
+    messages: "llm.input_messages. llm.output_messages.",
+    metadata: "
+        openinference.span.kind input.mime_type output.mime_type llm.token_count. llm.cost. llm.system
+        llm.provider llm.model_name llm.request.model_name llm.response.model_name
+        llm.prompt_template.version embedding.model_name reranker.model_name reranker.top_k tool.name
+        tool.id agent.name graph.node.id graph.node.parent_id",
+    namespaces: "openinference.",
+    model_keys: "openinference. llm.",
+    model_scopes: &["openinference.*"],
+    ..ContentKeys::NONE
 };
 
 const SPAN_KINDS: &[(&str, &str)] = &[

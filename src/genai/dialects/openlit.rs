@@ -2,7 +2,8 @@
 
 use bstr::ByteSlice;
 
-use super::{Dialect, derive, is_tool, rename};
+use crate::genai::call_field::CallField;
+use crate::genai::dialect::{ContentKeys, Dialect, derive, is_tool, rename};
 use crate::genai::keys::*;
 use crate::genai::read;
 use crate::genai::record::Record;
@@ -24,7 +25,22 @@ pub const DIALECT: Dialect = Dialect {
         rename("gen_ai.tool.output", TOOL_RESULT, read::any).when(is_tool),
     ],
     finish,
+    call_fields: &[
+        ("gen_ai.tool.args", CallField::LibraryToolArguments),
+        ("gen_ai.tool.input", CallField::LibraryToolArguments),
+    ],
+    usage_keys: "gen_ai.client.token.usage",
+    content: CONTENT,
     ..Dialect::named("openlit")
+};
+
+const CONTENT: ContentKeys = ContentKeys {
+    keys: "
+        gen_ai.content. gen_ai.tool.args gen_ai.tool.input gen_ai.tool.input_kwargs gen_ai.tool.output
+        gen_ai.tool.result gen_ai.agent.finish.output gen_ai.agent.step_messages gen_ai.agent.goal
+        gen_ai.agent.backstory gen_ai.agent.expected_output mcp.result",
+    model_scopes: &["openlit.*"],
+    ..ContentKeys::NONE
 };
 
 /// Its instrumentation of Anthropic's SDK passes on the API's own count. Frameworks add the cache first.

@@ -1,6 +1,7 @@
 //! Traceloop's OpenLLMetry. One release can mix its old keys with the conventions'.
 
-use super::{Dialect, derive, is_agent, is_tool, is_workflow, rename};
+use crate::genai::call_field::CallField;
+use crate::genai::dialect::{ContentKeys, Dialect, derive, is_agent, is_tool, is_workflow, rename};
 use crate::genai::keys::*;
 use crate::genai::messages::indexed::{self, Field, List};
 use crate::genai::record::Record;
@@ -43,7 +44,33 @@ pub const DIALECT: Dialect = Dialect {
         rename("gen_ai.openai.system_fingerprint", "openai.response.system_fingerprint", read::name),
     ],
     finish,
+    call_fields: &[
+        ("traceloop.span.kind", CallField::ToolKind("tool")),
+        ("traceloop.entity.name", CallField::LibraryToolName),
+        ("traceloop.entity.input", CallField::LibraryToolArguments),
+    ],
+    usage_keys: "llm.usage.",
+    tool_argument_field: Some("input_str"),
+    content: CONTENT,
     ..Dialect::named("openllmetry")
+};
+
+const CONTENT: ContentKeys = ContentKeys {
+    keys: "
+        llm.request.functions. llm.headers gen_ai.headers traceloop.entity.input traceloop.entity.output
+        traceloop.prompt.template traceloop.prompt.template_variables traceloop.prompt.template_variables.
+        traceloop.association.properties. gen_ai.request.structured_output_schema db.query.result.
+        db.search.result. db.query.embeddings. db.search.embeddings. db.marqo.search.query
+        db.chroma.query.where_document db.chroma.get.where_document db.chroma.delete.where_document
+        mcp.request.argument mcp.request.argument. mcp.response.value",
+    metadata: "
+        llm.usage. llm.request.type llm.request.reasoning_effort llm.is_streaming traceloop.span.kind
+        traceloop.entity.name traceloop.entity.path traceloop.workflow.name",
+    namespaces: "traceloop.",
+    model_keys: "traceloop. llm.",
+    model_scopes: &["traceloop.*"],
+    events: &["db.query.", "db.search.", "llm.content."],
+    ..ContentKeys::NONE
 };
 
 const REQUEST_TYPES: &[(&str, &str)] =

@@ -1,6 +1,7 @@
 //! Pydantic AI. An agent's totals are under `gen_ai.aggregated_usage`, where they are safe from sums.
 
-use super::{Dialect, derive, is_tool, rename};
+use crate::genai::call_field::CallField;
+use crate::genai::dialect::{ContentKeys, Dialect, derive, is_tool, rename};
 use crate::genai::keys::*;
 use crate::genai::read;
 
@@ -22,5 +23,16 @@ pub const DIALECT: Dialect = Dialect {
         rename("tool_arguments", TOOL_ARGUMENTS, read::any).when(is_tool),
         rename("tool_response", TOOL_RESULT, read::any).when(is_tool),
     ],
+    call_fields: &[("tool_arguments", CallField::LibraryToolArguments)],
+    content: CONTENT,
     ..Dialect::named("pydantic_ai")
+};
+
+const CONTENT: ContentKeys = ContentKeys {
+    keys: "pydantic_ai.all_messages all_messages_events model_request_parameters",
+    metadata: "operation.cost pydantic_ai.cache. agent_name model_name",
+    namespaces: "pydantic_ai.",
+    model_keys: "pydantic_ai. all_messages_events",
+    model_scopes: &["pydantic-ai*"],
+    ..ContentKeys::NONE
 };

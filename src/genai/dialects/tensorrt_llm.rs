@@ -1,7 +1,8 @@
 //! TensorRT-LLM. Its span has vLLM's name and keys, so only the scope tells them apart.
 
-use super::{Dialect, Engine};
+use crate::genai::dialect::{ContentKeys, Dialect, Engine, EngineMetricNames};
 use crate::genai::keys::*;
+use crate::genai::metric_names;
 use crate::genai::record::Record;
 use crate::otlp::Value;
 
@@ -12,8 +13,19 @@ pub const DIALECT: Dialect = Dialect {
         is_request: |span| span.origin.span_name == "llm_request",
         prefixes: &["trtllm_"],
     }),
+    content: CONTENT,
+    metrics: Some(EngineMetricNames {
+        prefix: "trtllm",
+        model_label: Some("model_name"),
+        same_meaning: &[
+            ("e2e_request_latency_seconds", metric_names::REQUEST_DURATION),
+            ("time_to_first_token_seconds", metric_names::TIME_TO_FIRST_TOKEN),
+        ],
+    }),
     ..Dialect::named("tensorrt_llm")
 };
+
+const CONTENT: ContentKeys = ContentKeys { metadata: "engine_type finish_reason", ..ContentKeys::NONE };
 
 /// A time that was not measured is sent as -1, which would pass for a very quick one.
 fn finish(span: &mut Record<'_, '_>) {

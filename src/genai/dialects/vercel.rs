@@ -1,6 +1,7 @@
 //! The Vercel AI SDK up to version 6. From version 7 on it follows the conventions.
 
-use super::{Dialect, derive, is_agent, is_chat, rename};
+use crate::genai::call_field::CallField;
+use crate::genai::dialect::{ContentKeys, Dialect, derive, is_agent, is_chat, rename};
 use crate::genai::keys::*;
 use crate::genai::messages::{self, Object, chat};
 use crate::genai::record::Record;
@@ -55,7 +56,33 @@ pub const DIALECT: Dialect = Dialect {
     ],
     shared_rules: &[rename(SYSTEM, PROVIDER, provider)],
     finish,
+    call_fields: &[
+        ("ai.operationId", CallField::ToolKind("ai.toolCall")),
+        ("ai.toolCall.name", CallField::LibraryToolName),
+        ("ai.toolCall.args", CallField::LibraryToolArguments),
+        ("ai.toolCall.input", CallField::LibraryToolArguments),
+    ],
+    usage_keys: "ai.usage.",
+    content: CONTENT,
     ..Dialect::named("vercel")
+};
+
+const CONTENT: ContentKeys = ContentKeys {
+    keys: "
+        ai.prompt ai.prompt.messages ai.prompt.tools ai.response.object ai.response.toolCalls
+        ai.response.files ai.response.providerMetadata ai.result. ai.toolCall.args ai.toolCall.result
+        ai.schema ai.settings.context. ai.request.headers. ai.value ai.values ai.embedding ai.embeddings
+        ai.ranking ai.decision. ai.extraction.",
+    metadata: "
+        ai.operationId ai.model.id ai.model.provider ai.usage. ai.telemetry.functionId ai.toolCall.name
+        ai.toolCall.id ai.response.id ai.response.model ai.response.finishReason ai.response.timestamp
+        ai.response.msToFirstChunk ai.response.msToFinish ai.response.avgOutputTokensPerSecond
+        ai.settings.maxOutputTokens ai.settings.maxRetries ai.settings.temperature ai.settings.topP
+        ai.settings.topK ai.settings.output operation.name resource.name",
+    namespaces: "ai.",
+    model_keys: "ai.",
+    model_scopes: &["ai"],
+    ..ContentKeys::NONE
 };
 
 /// Each function has a span, and beneath it one for each request, such as `ai.streamText.doStream`.

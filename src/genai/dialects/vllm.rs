@@ -1,7 +1,8 @@
 //! vLLM. Its token counts have the conventions' old names, and its spans name no model.
 
-use super::{Dialect, Engine, derive};
+use crate::genai::dialect::{ContentKeys, Dialect, Engine, EngineMetricNames, derive};
 use crate::genai::keys::*;
+use crate::genai::metric_names;
 use crate::genai::record::Record;
 use crate::otlp::{Arena, Value};
 
@@ -16,7 +17,25 @@ pub const DIALECT: Dialect = Dialect {
     ],
     rules: &[derive(REQUEST_ID, OPERATION, operation)],
     engine: Some(Engine { is_request, prefixes: &["vllm.", "vllm:", "vllm_"] }),
+    content: CONTENT,
+    metrics: Some(EngineMetricNames {
+        prefix: "vllm",
+        model_label: Some("model_name"),
+        // `inter_token_latency_seconds` has a point for each token, so long answers weigh more in it.
+        same_meaning: &[
+            ("e2e_request_latency_seconds", metric_names::REQUEST_DURATION),
+            ("time_to_first_token_seconds", metric_names::TIME_TO_FIRST_TOKEN),
+            ("request_time_per_output_token_seconds", metric_names::TIME_PER_OUTPUT_TOKEN),
+        ],
+    }),
     ..Dialect::named("vllm")
+};
+
+const CONTENT: ContentKeys = ContentKeys {
+    metadata: "
+        vllm.instrumenting_module_name vllm.process_id vllm.process_kind vllm.process_name engine
+        finished_reason handler method status",
+    ..ContentKeys::NONE
 };
 
 /// An application may give its own span this name, but then it names a provider and has no engine's timings.

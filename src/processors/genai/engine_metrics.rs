@@ -1,10 +1,10 @@
-//! Mends what a Prometheus scrape of an engine becomes in OTLP, and adds the standard metrics.
+//! Normalizes what a Prometheus scrape of an engine becomes in OTLP, and adds the standard metrics.
 
 use std::collections::BTreeSet;
 
 use crate::config::{ConfigError, Table};
-use crate::genai::keys;
-use crate::genai::metric_names::{self, Engine, Standard};
+use crate::genai::metric_names::StandardMetric;
+use crate::genai::{Dialect, engine_of_metric, keys};
 use crate::otlp::{Data, Groups, Item, Metric, text};
 use crate::report::Counters;
 
@@ -29,11 +29,11 @@ impl EngineMetrics {
     }
 
     /// Returns the number of points added.
-    pub fn mend<'a>(&'a mut self, groups: &mut Groups<'a, Metric<'a>>) -> u64 {
+    pub fn normalize<'a>(&'a mut self, groups: &mut Groups<'a, Metric<'a>>) -> u64 {
         let Self { keeps_own_names, operation, created_dropped, units_filled, standard_added } = self;
         let (operation, added_before): (&'a str, _) = (operation, *standard_added);
         groups.for_each_scope(|_, _, metrics| {
-            if !metrics.iter().any(|metric| metric_names::of_engine(metric.name).is_some()) {
+            if !metrics.iter().any(|metric| engine_of_metric(metric.name).is_some()) {
                 return;
             }
             let names: BTreeSet<&[u8]> = metrics.iter().map(|metric| &**metric.name).collect();
@@ -73,7 +73,7 @@ fn is_creation_time(metric: &Metric<'_>, names: &BTreeSet<&[u8]>) -> bool {
     let (Some(owner), Data::Gauge(_)) = (metric.name.strip_suffix(b"_created"), &metric.data) else {
         return false;
     };
-    metric_names::of_engine(owner).is_some()
+    engine_of_metric(owner).is_some()
         || names.contains(owner)
         || names.contains([owner, b"_total"].concat().as_slice())
 }
@@ -87,26 +87,26 @@ fn unit_of(name: &[u8]) -> Option<&'static str> {
     units.into_iter().find(|(word, _)| has(word.as_bytes()) && !is_rate).map(|(_, unit)| unit)
 }
 
-fn standard_of(metric: &Metric<'_>) -> Option<(&'static Engine, Standard)> {
-    let (engine, own) = metric_names::of_engine(metric.name)?;
+fn standard_of(metric: &Metric<'_>) -> Option<(&'static Dialect, StandardMetric)> {
+    let (engine, own) = engine_of_metric(metric.name)?;
     let is_histogram = matches!(metric.data, Data::Histogram(_) | Data::ExponentialHistogram(_));
-    Some((engine, engine.standard(own).filter(|_| is_histogram)?))
+    Some((engine, engine.standard_metric(own).filter(|_| is_histogram)?))
 }
 
 /// Other labels, such as vLLM's `engine`, stay, since they tell series apart.
 fn standardized<'a>(
     mut metric: Metric<'a>,
-    engine: &Engine,
-    standard: Standard,
+    engine: &Dialect,
+    standard: StandardMetric,
     operation: &'a str,
 ) -> Metric<'a> {
     (metric.name, metric.description, metric.unit) = (text(standard.0), text(standard.1), text("s"));
     metric.for_each_point_attributes(|labels| {
-        if let Some(model) = engine.model_label.and_then(|label| labels.remove(label)) {
+        if let Some(model) = engine.metrics.as_ref().and_then(|own| labels.remove(own.model_label?)) {
             labels.set(keys::REQUEST_MODEL, model);
         }
         labels.insert(keys::OPERATION, operation.into());
-        labels.insert(keys::PROVIDER, engine.provider.into());
+        labels.insert(keys::PROVIDER, engine.name.into());
     });
     metric
 }

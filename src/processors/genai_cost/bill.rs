@@ -1,5 +1,5 @@
 use crate::Timestamp;
-use crate::genai::{CallAttributes, Side, Usage, count};
+use crate::genai::{CallAttributes, Side, Usage, token_count};
 use crate::otlp::{Span, Text};
 
 /// Prices change at midnight and, for off-peak hours, on the half hour.
@@ -61,8 +61,9 @@ impl<'a> Bill<'a> {
                 b"openai.response.service_tier" | b"anthropic.response.service_tier" => {
                     tariff.service_tier = value.as_text().unwrap_or_default();
                 }
-                key => details
-                    .extend(detail(key).and_then(|name| Some((name, count(value).filter(|&n| n > 0)?)))),
+                key => details.extend(
+                    detail(key).and_then(|name| Some((name, token_count(value).filter(|&n| n > 0)?))),
+                ),
             }
         }
         let output = usage.output.unwrap_or(0);

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::Warning;
-use crate::genai::{keys, metric_names};
+use crate::genai::{engine_of_metric, keys};
 use crate::otlp::{Groups, Metric, Value};
 use crate::wording::{plain, quoted};
 
@@ -21,8 +21,8 @@ impl SourceMetrics {
         for group in &metrics.resources {
             let service = group.resource.attributes.get(keys::SERVICE_NAME).and_then(Value::as_text);
             for metric in group.scopes.iter().flat_map(|group| &group.items) {
-                let name = match metric_names::of_engine(metric.name)
-                    .and_then(|(engine, own)| engine.standard(own))
+                let name = match engine_of_metric(metric.name)
+                    .and_then(|(engine, own)| engine.standard_metric(own))
                 {
                     Some((name, _)) => name.to_owned(),
                     None if metric.name.starts_with(b"gen_ai.") => plain(metric.name),

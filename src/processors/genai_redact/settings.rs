@@ -5,7 +5,7 @@ use hmac::Mac;
 use super::mask::Masker;
 use super::values::Hasher;
 use crate::config::{ConfigError, Node, Table, Wildcards};
-use crate::genai::content::{self, Class, Setting};
+use crate::genai::content::{Class, KeyClass, Setting};
 use crate::otlp::Value;
 use crate::processors::{Access, Key, Setup};
 
@@ -50,14 +50,14 @@ pub struct OwnKeys {
 
 impl OwnKeys {
     #[inline]
-    pub fn class(&self, key: &[u8], value: Value<'_>, setting: Setting) -> Class {
+    pub fn class(&self, key: &[u8], named: KeyClass, value: Value<'_>, setting: Setting) -> Class {
         let listed = |list: &Option<Wildcards>| list.as_ref().is_some_and(|list| list.matches(key));
         if listed(&self.keep) {
             Class::Metadata
         } else if listed(&self.content) {
             Class::Content
         } else {
-            content::classify(key, value, setting)
+            named.class(value, setting)
         }
     }
 }
@@ -113,8 +113,9 @@ impl Settings {
         let mut removed = vec![Class::Content, Class::Outline, Class::ErrorText, Class::Unknown];
         removed.retain(|&class| self.treatment(class, Setting::Plain) == Treatment::Remove);
         let own_keys = self.own_keys.clone();
-        let is_removed =
-            move |key: &[u8]| removed.contains(&own_keys.class(key, Value::Empty, Setting::Plain));
+        let is_removed = move |key: &[u8]| {
+            removed.contains(&own_keys.class(key, KeyClass::of(key), Value::Empty, Setting::Plain))
+        };
         setup.uses(node, Access::Removes, Key::Where(Arc::new(is_removed)));
     }
 }

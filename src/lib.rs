@@ -25,6 +25,7 @@ pub mod inspect;
 mod otlp;
 mod ottl;
 mod pipeline;
+mod probability;
 mod processors;
 mod report;
 mod trace_context;

@@ -3,6 +3,7 @@
 mod active_warnings;
 mod clock;
 mod content_check;
+mod content_size;
 mod counts;
 mod outbox;
 pub(crate) mod plan;
@@ -36,7 +37,7 @@ use crate::{ConfigError, Encoding, Options, Report, Signal, Timestamp, Warning, 
 /// added.
 ///
 /// A live host passes its clock as `now`. A host that replays files passes none, and the clock then
-/// moves to each batch's median timestamp, so that a replay repeats exactly.
+/// follows each batch's median timestamp, so that a replay repeats exactly.
 ///
 /// ```
 /// use spansieve::{Encoding, Options, Pipeline, Signal};
@@ -78,7 +79,7 @@ pub struct Request {
 pub struct Output {
     /// Ready to send, in order.
     pub batches: Vec<Request>,
-    /// New since the last call. A warning that keeps standing is repeated, ever more rarely.
+    /// New since the last call. A warning that stays active is repeated, ever more rarely.
     pub warnings: Vec<Warning>,
     /// A call returns about 16 MiB at most. This says that there is more.
     pub more: bool,
@@ -155,13 +156,13 @@ impl Pipeline {
         self.output(self.drained)
     }
 
-    /// The figures so far, and the warnings that stand.
+    /// The figures so far, and the warnings that are active.
     pub fn report(&self) -> Report {
-        let mut counters = self.counts.counters();
+        let mut counters = self.counts.counters(|signal| self.held(signal));
         for stage in &self.plan.stages {
             stage.count(&mut counters);
         }
-        Report { counters, warnings: self.diagnose() }
+        Report { counters, warnings: self.active_warnings.without_quiet(self.diagnose(), &self.clock) }
     }
 
     /// The processors that a signal goes through, in order.
@@ -194,11 +195,11 @@ impl Pipeline {
         self.outbox.follow(encoding);
         match now {
             Some(_) => self.clock.read(now),
-            None => self.clock.follow(batch.median_time()),
+            None => self.clock.follow(&batch),
         }
         // What was due before this batch came is decided without it, however rarely the host ticks.
         self.release(false);
-        self.counts.receive(signal, batch.count());
+        self.counts.receive(signal, batch.count(), protobuf.len());
         self.plan.stages.iter_mut().for_each(|stage| stage.watch(&batch));
         let (mut run, plan) = self.run(&arena, false);
         run.through(plan.stages_of(signal), batch, protobuf.len());
@@ -226,11 +227,25 @@ impl Pipeline {
     fn output(&mut self, at_end: bool) -> Output {
         let more = self.outbox.is_full();
         let batches = self.outbox.take(&mut self.counts);
-        let now = self.clock.now();
-        let review = self.active_warnings.is_due(now, &self.counts) || at_end;
-        let warnings =
-            if review { self.active_warnings.review(self.diagnose(), now, &self.counts) } else { Vec::new() };
+        if cfg!(debug_assertions) {
+            for signal in Signal::ALL {
+                let (held, counts) = (self.held(signal), self.counts.of(signal));
+                debug_assert!(counts.balance(held), "{}: {counts:?}, and {held} held", signal.name());
+            }
+        }
+        let review = self.active_warnings.is_due(self.clock.now(), &self.counts) || at_end;
+        let warnings = if review {
+            self.active_warnings.review(self.diagnose(), &self.clock, &self.counts)
+        } else {
+            Vec::new()
+        };
         Output { batches, warnings, more }
+    }
+
+    /// The items that wait in a processor or in the outbox.
+    fn held(&self, signal: Signal) -> u64 {
+        let stages = self.plan.stages.iter().filter(|_| signal == Signal::Traces);
+        self.outbox.held(signal) + stages.map(Stage::held).sum::<u64>()
     }
 
     fn diagnose(&self) -> Vec<Warning> {

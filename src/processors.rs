@@ -15,8 +15,10 @@ mod selection;
 mod setup;
 mod tail_sampling;
 mod transform;
+mod waiting_traces;
 
 pub use setup::Setup;
+pub use waiting_traces::{SavedDecision, WaitingTraces};
 
 use crate::config::{ConfigError, Node};
 pub use crate::declarations::{Access, Key};
@@ -49,7 +51,7 @@ pub struct Factory {
     /// The current name, then older spellings.
     pub names: &'static [&'static str],
     pub signals: &'static [Signal],
-    /// Whether the items that it removes are booked as sampled out, and not as filtered.
+    /// Whether the items that it removes count as sampled out, and not as filtered.
     pub samples: bool,
     pub build: Build,
 }
@@ -59,8 +61,8 @@ type Build = fn(&Node, &mut Setup<'_>) -> Result<Box<dyn Processor>, ConfigError
 
 /// One step of a pipeline. One instance serves all the signals whose pipelines list it.
 ///
-/// The pipeline counts a batch before and after each step, so a processor cannot lose an item without
-/// the counts showing it.
+/// A sampler counts what it discards and what it holds. What any other processor takes out of a batch
+/// counts as filtered. So a processor cannot lose an item without the counts showing it.
 pub trait Processor: Send {
     /// Edits the batch in place. `self` is borrowed for as long as the batch lives, so an edit can
     /// point at text in the config.
@@ -75,7 +77,17 @@ pub trait Processor: Send {
         None
     }
 
-    /// Adds the warnings that stand now, a bounded number. The pipeline works out which are new and
+    /// How many spans it holds now.
+    fn held(&self) -> u64 {
+        0
+    }
+
+    #[allow(dead_code)]
+    fn waiting_traces(&mut self) -> Option<&mut dyn WaitingTraces> {
+        None
+    }
+
+    /// Adds the warnings that are active, a bounded number. The pipeline works out which are new and
     /// which have cleared, by their code and subject.
     fn diagnose(&self, _diagnosis: &mut Diagnosis<'_>) {}
 
@@ -96,10 +108,34 @@ pub struct Context<'a, 'p> {
     pub wall_time: Timestamp,
     /// Everything is due.
     pub draining: bool,
-    /// How many more items the processor holds than before this call.
-    pub newly_held: i64,
+    /// The batch comes from the journal, and `now` is when it first came.
+    #[allow(dead_code)]
+    pub recovering: bool,
+    /// What a sampler has discarded in this call.
+    pub sampled_out: Discarded,
     /// The data points that it has made in this call, so that they do not hide others that it removed.
     pub added: u64,
+}
+
+impl<'a, 'p> Context<'a, 'p> {
+    pub fn new(arena: &'a Arena, shared: &'p mut Shared, now: Timestamp) -> Self {
+        let sampled_out = Discarded::default();
+        Self { arena, shared, now, wall_time: now, draining: false, recovering: false, sampled_out, added: 0 }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Discarded {
+    pub items: u64,
+    /// As protobuf.
+    pub bytes: u64,
+}
+
+impl Discarded {
+    pub fn add(&mut self, items: u64, bytes: u64) {
+        self.items += items;
+        self.bytes += bytes;
+    }
 }
 
 pub struct Diagnosis<'p> {
@@ -115,11 +151,14 @@ pub struct Shared {
     pub calls: Calls,
     /// Each tail sampling decision, if an inspection has asked for them.
     pub decisions: Option<Vec<Decision>>,
+    /// Each decision as it is made, if there is a journal.
+    #[allow(dead_code)]
+    pub saved_decisions: Option<Vec<SavedDecision>>,
 }
 
 impl Shared {
     pub fn new(seed: Seed) -> Self {
-        Self { keys: KeyIndex::new(seed), calls: Calls::new(seed), decisions: None }
+        Self { keys: KeyIndex::new(seed), calls: Calls::new(seed), decisions: None, saved_decisions: None }
     }
 }
 

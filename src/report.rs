@@ -36,7 +36,7 @@ impl Counter {
 pub struct Report {
     /// The counts of each signal, each policy's figures, and what each processor counts.
     pub counters: Vec<Counter>,
-    /// The warnings and notes that stand now.
+    /// The warnings and notes that are active.
     pub warnings: Vec<Warning>,
 }
 

@@ -35,6 +35,9 @@ pub struct Warning {
     /// The part of the config that it is about, for `check`.
     #[serde(skip)]
     pub(crate) position: Option<Position>,
+    /// See [`past_events`](Self::past_events). The pipeline takes it off.
+    #[serde(skip)]
+    pub(crate) events: Option<u64>,
 }
 
 impl Warning {
@@ -47,6 +50,7 @@ impl Warning {
             cause: String::new(),
             message: message.into(),
             position: None,
+            events: None,
         }
     }
 
@@ -56,6 +60,12 @@ impl Warning {
 
     pub(crate) fn at(self, position: Position) -> Self {
         Self { position: Some(position), ..self }
+    }
+
+    /// Marks a warning as being about events that have happened, `total` of them so far. On a live stream it
+    /// clears once that total has stopped growing for a while.
+    pub(crate) fn past_events(self, total: u64) -> Self {
+        Self { events: Some(total), ..self }
     }
 
     pub(crate) fn cause(self, cause: &str) -> Self {

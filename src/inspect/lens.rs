@@ -42,8 +42,7 @@ impl Lens {
         let now = batch.median_time().unwrap_or_default();
         for stage in self.stages.iter_mut().filter(|stage| stage.factory.signals.contains(&signal)) {
             let shared = &mut self.shared;
-            let mut cx =
-                Context { arena, shared, now, wall_time: now, draining: false, newly_held: 0, added: 0 };
+            let mut cx = Context::new(arena, shared, now);
             // The replay of the config reports a failure. Here the batch goes on as far as it was edited.
             let _ = stage.processor_mut().process(batch, &mut cx);
         }

@@ -1,8 +1,9 @@
-//! Turns the warnings that stand into news: what is new, what is due again, and what has cleared.
+//! Turns the active warnings into news: what is new, what is due again, and what has cleared.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::clock::Clock;
 use super::counts::PipelineCounts;
 use crate::{Severity, Timestamp, Warning};
 
@@ -15,10 +16,15 @@ const FIRST_BATCHES: u64 = 256;
 const FIRST_REPEAT: Duration = Duration::from_secs(5 * 60);
 const RAREST_REPEAT: Duration = Duration::from_secs(60 * 60);
 
+/// On a live stream, a warning about past events clears when there has been no new one for this long.
+const QUIET_TIME: Duration = Duration::from_secs(10 * 60);
+
 #[derive(Default)]
 pub struct ActiveWarnings {
     /// By code and subject.
     announced: BTreeMap<(String, String), Announced>,
+    /// When each warning about past events reached its present total.
+    events: BTreeMap<((String, String), u64), Timestamp>,
     next_review: Timestamp,
     received_at_review: u64,
     failed_at_review: u64,
@@ -32,6 +38,10 @@ struct Announced {
     repeat_after: Duration,
 }
 
+fn key_of(warning: &Warning) -> (String, String) {
+    (warning.code.clone(), warning.subject.clone())
+}
+
 impl ActiveWarnings {
     /// A diagnosis can cost more than a small batch, so it is not made at every call.
     pub fn is_due(&self, now: Timestamp, counts: &PipelineCounts) -> bool {
@@ -41,14 +51,36 @@ impl ActiveWarnings {
             || counts.failed() > self.failed_at_review
     }
 
-    pub fn review(&mut self, active: Vec<Warning>, now: Timestamp, counts: &PipelineCounts) -> Vec<Warning> {
+    /// Leaves out the warnings about events that have stopped. A replay keeps them, since its reader sees
+    /// only the end.
+    pub fn without_quiet(&self, mut warnings: Vec<Warning>, clock: &Clock) -> Vec<Warning> {
+        warnings.retain_mut(|warning| {
+            let Some(total) = warning.events.take().filter(|_| clock.is_live()) else { return true };
+            self.last_event(warning, total).is_none_or(|at| clock.now().since(at) < QUIET_TIME)
+        });
+        warnings
+    }
+
+    /// When the warning's total reached `total`, if it had at the last review.
+    fn last_event(&self, warning: &Warning, total: u64) -> Option<Timestamp> {
+        self.events.get(&(key_of(warning), total)).copied()
+    }
+
+    pub fn review(&mut self, found: Vec<Warning>, clock: &Clock, counts: &PipelineCounts) -> Vec<Warning> {
+        let now = clock.now();
+        let events = found.iter().filter_map(|warning| {
+            let total = warning.events?;
+            Some(((key_of(warning), total), self.last_event(warning, total).unwrap_or(now)))
+        });
+        self.events = events.collect();
+        let active = self.without_quiet(found, clock);
         self.next_review = now + REVIEW_EVERY;
         (self.received_at_review, self.failed_at_review) = (counts.received(), counts.failed());
 
         let mut before = std::mem::take(&mut self.announced);
         let mut news = Vec::new();
         for warning in active {
-            let key = (warning.code.clone(), warning.subject.clone());
+            let key = key_of(&warning);
             if self.announced.contains_key(&key) {
                 continue;
             }

@@ -12,7 +12,7 @@ pub struct PipelineCounts {
     pub refused: u64,
 }
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct SignalCounts {
     received: u64,
     /// Made by a processor: copies of metrics, and metrics derived from spans.
@@ -21,8 +21,18 @@ pub struct SignalCounts {
     pub sampled_out: u64,
     pub filtered: u64,
     pub failed: u64,
-    /// Waiting in a processor or in the outbox.
-    pub held: i64,
+    /// Sizes are as protobuf, whatever the encoding was.
+    received_bytes: u64,
+    pub emitted_bytes: u64,
+    pub redacted_bytes: u64,
+    pub sampled_out_bytes: u64,
+}
+
+impl SignalCounts {
+    /// Whether every item is accounted for, when `held` are waiting in a processor or in the outbox.
+    pub fn balance(&self, held: u64) -> bool {
+        self.received + self.added == self.emitted + self.sampled_out + self.filtered + self.failed + held
+    }
 }
 
 impl PipelineCounts {
@@ -34,9 +44,10 @@ impl PipelineCounts {
         }
     }
 
-    pub fn receive(&mut self, signal: Signal, count: u64) {
+    pub fn receive(&mut self, signal: Signal, count: u64, bytes: usize) {
         self.accepted += 1;
         self.of(signal).received += count;
+        self.of(signal).received_bytes += bytes as u64;
     }
 
     pub fn received(&self) -> u64 {
@@ -47,12 +58,14 @@ impl PipelineCounts {
         self.traces.failed + self.metrics.failed + self.logs.failed
     }
 
-    pub fn counters(&self) -> Vec<Counter> {
+    pub fn counters(&self, held: impl Fn(Signal) -> u64) -> Vec<Counter> {
         let mut rows = Vec::new();
         let mut add = |name: String, value: f64| rows.push(Counter { name, labels: Vec::new(), value });
-        for (items, counts) in
-            [("spans", &self.traces), ("data_points", &self.metrics), ("log_records", &self.logs)]
-        {
+        for (signal, items, counts) in [
+            (Signal::Traces, "spans", &self.traces),
+            (Signal::Metrics, "data_points", &self.metrics),
+            (Signal::Logs, "log_records", &self.logs),
+        ] {
             add(format!("{items}_received_total"), counts.received as f64);
             if items == "data_points" {
                 add(format!("{items}_added_total"), counts.added as f64);
@@ -61,7 +74,11 @@ impl PipelineCounts {
             add(format!("{items}_sampled_out_total"), counts.sampled_out as f64);
             add(format!("{items}_filtered_total"), counts.filtered as f64);
             add(format!("{items}_failed_total"), counts.failed as f64);
-            add(format!("{items}_held"), counts.held as f64);
+            add(format!("{items}_held"), held(signal) as f64);
+            add(format!("{items}_received_bytes_total"), counts.received_bytes as f64);
+            add(format!("{items}_emitted_bytes_total"), counts.emitted_bytes as f64);
+            add(format!("{items}_redacted_bytes_total"), counts.redacted_bytes as f64);
+            add(format!("{items}_sampled_out_bytes_total"), counts.sampled_out_bytes as f64);
         }
         add("batches_accepted_total".to_owned(), self.accepted as f64);
         add("batches_refused_total".to_owned(), self.refused as f64);

@@ -3,19 +3,24 @@ use std::collections::VecDeque;
 use super::Request;
 use super::counts::PipelineCounts;
 use crate::otlp::{Batch, json};
-use crate::{Encoding, Options};
+use crate::{Encoding, Options, Signal};
 
 /// About how much one call returns.
 const MAX_BYTES_A_CALL: usize = 16 << 20;
 
 /// Encoded requests that wait for the host to take them. Until it does, their items count as held.
 pub struct Outbox {
-    /// With the number of items in each.
-    requests: VecDeque<(Request, u64)>,
+    requests: VecDeque<Outgoing>,
     bytes: usize,
     max_batch_bytes: usize,
     encoding: Encoding,
     follows_input: bool,
+}
+
+struct Outgoing {
+    request: Request,
+    items: u64,
+    protobuf_bytes: usize,
 }
 
 impl Outbox {
@@ -39,28 +44,36 @@ impl Outbox {
         self.bytes >= MAX_BYTES_A_CALL
     }
 
+    pub fn held(&self, signal: Signal) -> u64 {
+        self.requests.iter().filter(|own| own.request.signal == signal).map(|own| own.items).sum()
+    }
+
     /// `source_bytes` is the size that the batch was read from, if it was.
-    pub fn push(&mut self, batch: Batch<'_>, source_bytes: usize, counts: &mut PipelineCounts) {
+    pub fn push(&mut self, batch: Batch<'_>, source_bytes: usize) {
         let (signal, encoding) = (batch.signal(), self.encoding);
         for encoded in batch.encode(source_bytes + source_bytes / 8, self.max_batch_bytes) {
+            let (items, protobuf_bytes) = (encoded.count, encoded.bytes.len());
             let payload = match encoding {
                 Encoding::Protobuf => encoded.bytes,
                 Encoding::Json => json::from_protobuf(signal, &encoded.bytes),
             };
-            counts.of(signal).held += encoded.count as i64;
             self.bytes += payload.len();
-            self.requests.push_back((Request { signal, encoding, payload }, encoded.count));
+            self.requests.push_back(Outgoing {
+                request: Request { signal, encoding, payload },
+                items,
+                protobuf_bytes,
+            });
         }
     }
 
     pub fn take(&mut self, counts: &mut PipelineCounts) -> Vec<Request> {
         let (mut taken, mut bytes) = (Vec::new(), 0);
         while bytes < MAX_BYTES_A_CALL
-            && let Some((request, count)) = self.requests.pop_front()
+            && let Some(Outgoing { request, items, protobuf_bytes }) = self.requests.pop_front()
         {
-            let account = counts.of(request.signal);
-            account.held -= count as i64;
-            account.emitted += count;
+            let counts = counts.of(request.signal);
+            counts.emitted += items;
+            counts.emitted_bytes += protobuf_bytes as u64;
             bytes += request.payload.len();
             taken.push(request);
         }

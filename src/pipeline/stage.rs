@@ -2,11 +2,12 @@
 
 use super::clock::Clock;
 use super::content_check::ContentCheck;
+use super::content_size::content_size;
 use super::counts::PipelineCounts;
 use super::outbox::Outbox;
 use crate::declarations::Declarations;
 use crate::otlp::{Arena, Batch};
-use crate::processors::{Context, Diagnosis, Factory, Failure, Processor, Shared};
+use crate::processors::{Context, Diagnosis, Discarded, Factory, Failure, Processor, Shared};
 use crate::report::Counters;
 use crate::wording::{counted, quoted};
 use crate::{Counter, Signal, Warning};
@@ -28,6 +29,14 @@ struct Losses {
     last_failure: Option<(Signal, Failure)>,
 }
 
+impl Losses {
+    fn remove(&mut self, signal: Signal, count: u64) {
+        if let Some(removed) = self.removed.get_mut(signal as usize) {
+            *removed += count;
+        }
+    }
+}
+
 impl Stage {
     pub fn new(
         id: &str,
@@ -42,6 +51,10 @@ impl Stage {
         if let Batch::Metrics(metrics) = batch {
             self.processor.watch_metrics(metrics);
         }
+    }
+
+    pub fn held(&self) -> u64 {
+        self.processor.held()
     }
 
     pub fn processor_mut(&mut self) -> &mut dyn Processor {
@@ -71,9 +84,8 @@ impl Stage {
             let lost = counted(self.losses.failed, signal.item());
             let message = format!("{} failed, and lost whole batches: {lost} so far", quoted(&self.id));
             let help = "short of a limit, error_mode: ignore skips what fails, and keeps the batch";
-            diagnosis
-                .warnings
-                .push(Warning::new("batch_failed", &self.id, message).evidence(reason).help(help));
+            let warning = Warning::new("batch_failed", &self.id, message).evidence(reason).help(help);
+            diagnosis.warnings.push(warning.past_events(self.losses.failed));
         }
         self.processor.diagnose(diagnosis);
     }
@@ -101,64 +113,62 @@ impl<'a> Run<'a, '_> {
         let signal = batch.signal();
         let mut count = batch.count();
         for Stage { factory, processor, losses, .. } in stages {
+            let size_before = factory.names.contains(&"genai_redact").then(|| content_size(&batch));
             let mut cx = self.context();
             let result = processor.process(&mut batch, &mut cx);
-            let Context { newly_held, added, .. } = cx;
+            let Context { sampled_out, added, .. } = cx;
+            let counts = self.counts.of(signal);
             if let Err(failure) = result {
-                self.counts.of(signal).failed += count;
+                counts.failed += count;
                 losses.failed += count;
                 losses.last_failure = Some((signal, failure));
                 return;
             }
-            self.counts.of(signal).added += added;
-            let before = added + std::mem::replace(&mut count, batch.count());
-            self.count(signal, factory, losses, before as i64 - count as i64, newly_held);
+            let (before, after) = (count + added, batch.count());
+            count = after;
+            if factory.samples {
+                self.count_sampled_out(signal, sampled_out, losses);
+                continue;
+            }
+            let filtered = before.saturating_sub(after);
+            counts.added += added + after.saturating_sub(before);
+            counts.filtered += filtered;
+            losses.remove(signal, filtered);
+            if let Some(size) = size_before {
+                counts.redacted_bytes += size.saturating_sub(content_size(&batch)) as u64;
+            }
         }
         self.content_checks.iter_mut().for_each(|check| check.look_at(&batch));
-        self.outbox.push(batch, if count > 0 { source_bytes } else { 0 }, self.counts);
+        self.outbox.push(batch, if count > 0 { source_bytes } else { 0 });
     }
 
     /// Takes what the first stage has due through the others, and says whether there was any.
     pub fn release(&mut self, mut stages: impl Iterator<Item = &'a mut Stage>) -> bool {
-        let Some(Stage { factory, processor, losses, .. }) = stages.next() else { return false };
+        let Some(Stage { processor, losses, .. }) = stages.next() else { return false };
         let mut cx = self.context();
         let batch = processor.release(&mut cx);
-        let newly_held = cx.newly_held;
-        let (signal, count) =
-            batch.as_ref().map_or((Signal::Traces, 0), |batch| (batch.signal(), batch.count()));
-        self.count(signal, factory, losses, -(count as i64), newly_held);
+        let sampled_out = cx.sampled_out;
+        self.count_sampled_out(Signal::Traces, sampled_out, losses);
         match batch {
             Some(batch @ Batch::Traces(_)) => self.through(stages, batch, 0),
-            Some(derived) => self.outbox.push(derived, 0, self.counts),
+            Some(derived) => {
+                self.counts.of(derived.signal()).added += derived.count();
+                self.outbox.push(derived, 0);
+            }
             None => return false,
         }
         true
     }
 
     fn context(&mut self) -> Context<'a, '_> {
-        let (now, wall_time) = (self.clock.now(), self.clock.wall_time());
-        Context {
-            arena: self.arena,
-            shared: self.shared,
-            now,
-            wall_time,
-            draining: self.draining,
-            newly_held: 0,
-            added: 0,
-        }
+        let (wall_time, draining) = (self.clock.wall_time(), self.draining);
+        Context { wall_time, draining, ..Context::new(self.arena, self.shared, self.clock.now()) }
     }
 
-    /// Of the items `taken` from the stream, those that the stage does not hold are gone.
-    fn count(&mut self, signal: Signal, factory: &Factory, losses: &mut Losses, taken: i64, newly_held: i64) {
+    fn count_sampled_out(&mut self, signal: Signal, discarded: Discarded, losses: &mut Losses) {
         let counts = self.counts.of(signal);
-        counts.held += newly_held;
-        let Ok(gone) = u64::try_from(taken - newly_held) else {
-            counts.added += taken.abs_diff(newly_held);
-            return;
-        };
-        *(if factory.samples { &mut counts.sampled_out } else { &mut counts.filtered }) += gone;
-        if let Some(removed) = losses.removed.get_mut(signal as usize) {
-            *removed += gone;
-        }
+        counts.sampled_out += discarded.items;
+        counts.sampled_out_bytes += discarded.bytes;
+        losses.remove(signal, discarded.items);
     }
 }

@@ -1,20 +1,15 @@
 //! `probabilistic_sampler`: keeps a share of spans and log records by their trace id, with the
 //! Collector's hashes and thresholds, so that a mixed fleet keeps the same traces.
 
-mod carrier;
-mod threshold;
-mod trace_state;
 mod watch;
 
-pub use self::trace_state::TraceState;
 pub use self::watch::ENOUGH_EXPECTED;
 
-use self::carrier::{Carried, Problem};
-use self::threshold::{Randomness, Threshold};
-use self::watch::Watch;
-use super::{Access, Context, Diagnosis, Factory, Failure, Key, Processor, Setup};
+use self::watch::{Problem, Watch};
+use super::{Access, Context, Diagnosis, Discarded, Factory, Failure, Key, Processor, Setup};
 use crate::config::Node;
-use crate::otlp::{Arena, Batch, LogRecord, Span, Value};
+use crate::otlp::{Arena, Batch, Groups, Item, LogRecord, Message, Span, Value};
+use crate::probability::{Carried, Randomness, Threshold, TraceState};
 use crate::report::Counters;
 use crate::{ConfigError, Signal};
 
@@ -93,12 +88,8 @@ fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, Confi
 impl Processor for Sampler {
     fn process<'a>(&'a mut self, batch: &mut Batch<'a>, cx: &mut Context<'a, '_>) -> Result<(), Failure> {
         match batch {
-            Batch::Traces(groups) => {
-                groups.for_each_scope(|_, _, spans| spans.retain_mut(|span| self.keeps_span(span, cx.arena)))
-            }
-            Batch::Logs(groups) => {
-                groups.for_each_scope(|_, _, logs| logs.retain_mut(|log| self.keeps_log(log, cx.arena)))
-            }
+            Batch::Traces(groups) => cx.sampled_out = sample(groups, |span| self.keeps_span(span, cx.arena)),
+            Batch::Logs(groups) => cx.sampled_out = sample(groups, |log| self.keeps_log(log, cx.arena)),
             Batch::Metrics(_) => {}
         }
         Ok(())
@@ -112,6 +103,28 @@ impl Processor for Sampler {
     fn count(&self, counters: &mut Counters<'_>) {
         Watch::count([&self.spans, &self.logs], counters);
     }
+}
+
+/// Removes the items that are not kept, and counts them with their share of their resource and scope.
+fn sample<'a, T: Item<'a>>(groups: &mut Groups<'a, T>, mut keeps: impl FnMut(&mut T) -> bool) -> Discarded {
+    let (mut discarded, mut encoded) = (Discarded::default(), Vec::new());
+    groups.for_each_scope(|resource, scope, items| {
+        let count = items.len() as u64;
+        items.retain_mut(|item| {
+            let is_kept = keeps(item);
+            if !is_kept {
+                encoded.clear();
+                item.put(1, &mut encoded);
+                discarded.add(1, encoded.len() as u64);
+            }
+            is_kept
+        });
+        encoded.clear();
+        resource.put(1, &mut encoded);
+        scope.put(1, &mut encoded);
+        discarded.add(0, encoded.len() as u64 * (count - items.len() as u64) / count.max(1));
+    });
+    discarded
 }
 
 /// What the sampler makes of one span or log record.

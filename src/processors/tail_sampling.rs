@@ -102,12 +102,16 @@ impl Processor for TailSampler {
                 continue;
             };
             let tag = |span: &mut Span<'a>| self.judge.tag(span, *verdict, cx.arena);
-            cx.newly_held -= self.store.take(*id, chain, &mut release, cx.arena, tag);
+            self.store.take(*id, chain, &mut release, cx.arena, tag);
             if chain.is_empty() {
                 self.leaving.pop_front();
             }
         }
         release.into_batch()
+    }
+
+    fn held(&self) -> u64 {
+        self.store.spans()
     }
 
     fn diagnose(&self, diagnosis: &mut Diagnosis<'_>) {
@@ -175,7 +179,6 @@ impl TailSampler {
         // Policies come first, since they can leave notes on the span.
         self.judge.see(span, origin, &mut trace.summary, cx.now);
         trace.summary.grow(self.store.append(&mut trace.spans, span));
-        cx.newly_held += 1;
 
         if let Some(wait) = self.settings.wait_after_root
             && span.parent_span_id.is_none()
@@ -208,6 +211,9 @@ impl TailSampler {
         let verdict = self.judge.judge_late(span.trace_id, &own, &mut trace.summary, trace.verdict, due);
         self.pressure.late(cx.now.since(trace.arrived), trace.verdict.fate, verdict.fate);
         self.judge.tag(span, verdict, cx.arena);
+        if !self.judge.passes(verdict) {
+            cx.sampled_out.add(1, own.bytes.into());
+        }
         self.judge.passes(verdict)
     }
 
@@ -261,7 +267,7 @@ impl TailSampler {
         if self.judge.passes(verdict) {
             self.leaving.push_back((id, spans, verdict));
         } else {
-            cx.newly_held -= self.store.discard(spans);
+            cx.sampled_out.add(self.store.discard(spans), summary.bytes.into());
         }
         self.remember(id, Decided { arrived, summary, verdict }, cx);
     }
@@ -295,6 +301,9 @@ impl TailSampler {
             spans.retain_mut(|span| {
                 let verdict = traces.get(&span.trace_id).map(|(_, verdict)| *verdict).unwrap_or_default();
                 self.judge.tag(span, verdict, cx.arena);
+                if !self.judge.passes(verdict) {
+                    cx.sampled_out.add(1, self.store.measure(span) as u64);
+                }
                 self.judge.passes(verdict)
             });
         });

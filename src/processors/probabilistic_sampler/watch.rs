@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::carrier::Problem;
-use super::threshold::Randomness;
+use crate::probability::Randomness;
 use crate::report::Counters;
 use crate::wording::{counted, quoted, rounded};
 use crate::{Signal, Warning};
@@ -16,6 +15,15 @@ const MIN_PERCENT: f64 = 100.0 / 16384.0;
 
 /// Enough to expect ten at the least percentage.
 const MAX_TRACES: usize = 170_000;
+
+/// Why an item cannot be sampled at the configured rate.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Problem {
+    NoTraceId,
+    Unreadable,
+    SampledBefore,
+    Inconsistent,
+}
 
 pub struct Watch {
     id: String,
@@ -82,7 +90,11 @@ impl Watch {
             let message =
                 format!("sampler {name} could not sample {}, and {fate}", counted(self.problems, item));
             warnings.push(
-                Warning::new("cannot_sample", &self.id, message).cause(cause).evidence(evidence).help(help),
+                Warning::new("cannot_sample", &self.id, message)
+                    .cause(cause)
+                    .evidence(evidence)
+                    .help(help)
+                    .past_events(self.problems),
             );
         }
     }

@@ -56,7 +56,8 @@ impl Pressure {
             let message =
                 format!("{traces} grew past maximum_trace_size_bytes ({limit}) and got dropped unjudged");
             let help = "raise the limit, or remove prompts before sampling with genai_redact";
-            warnings.push(Warning::new("trace_too_large", id, message).help(help));
+            warnings
+                .push(Warning::new("trace_too_large", id, message).help(help).past_events(self.too_large));
         }
     }
 
@@ -82,7 +83,13 @@ impl Pressure {
             rounded(waited),
             rounded(wait)
         );
-        Some(Warning::new("decided_early", id, message).cause(key).evidence(evidence).help(help))
+        Some(
+            Warning::new("decided_early", id, message)
+                .cause(key)
+                .evidence(evidence)
+                .help(help)
+                .past_events(self.early),
+        )
     }
 
     fn late_warning(&self, id: &str, settings: &Settings) -> Warning {
@@ -105,5 +112,6 @@ impl Pressure {
                 rounded(self.longest_delay.as_secs_f64()),
             ))
             .help(help)
+            .past_events(self.late)
     }
 }

@@ -96,6 +96,10 @@ impl Store {
         self.waiting_bytes + self.shell_bytes
     }
 
+    pub fn spans(&self) -> u64 {
+        self.pages.iter().map(|page| u64::from(page.spans)).sum()
+    }
+
     /// Pages also hold spans that have left, so they have a limit of their own.
     pub fn is_over(&self, limit: usize) -> bool {
         self.bytes() > limit || self.page_bytes / 2 > limit.saturating_add(crate::otlp::MAX_BATCH_BYTES)
@@ -212,7 +216,7 @@ impl Store {
     }
 
     /// Returns the number of spans.
-    pub fn discard(&mut self, mut chain: Chain) -> i64 {
+    pub fn discard(&mut self, mut chain: Chain) -> u64 {
         let spans = chain.spans.into();
         while !chain.is_empty() {
             self.free_first(&mut chain);

@@ -218,3 +218,37 @@ fn a_replay_s_clock_recovers_from_a_stray_batch() {
         assert!((25..100).all(|trace| kept.contains(&trace)), "{kept:?}");
     }
 }
+
+#[test]
+fn in_a_replay_a_sender_whose_clock_is_wrong_cuts_no_other_trace() {
+    let config = sampler("decision_wait: 30s,", &[ERRORS]);
+    for (skew_ms, first) in [(180_000, 0), (180_000, 5), (-180_000, 0), (-180_000, 5)] {
+        let mut batches = Vec::new();
+        for second in (0..300).step_by(5) {
+            let now: u64 = 500_000 + second * 1000;
+            if second % 20 == first {
+                let theirs = now.saturating_add_signed(skew_ms);
+                let spans = vec![timed(1000 + second, theirs - 1, theirs)];
+                batches.push(crate::build::traces_from(&json!({"service.name": "skewed"}), spans));
+            }
+            // Each trace fails 25 seconds after its first span.
+            let ending = second.checked_sub(25).map(|trace| failed(timed(trace, now - 1, now)));
+            batches.push(traces([child(timed(second, now - 1, now))].into_iter().chain(ending).collect()));
+        }
+        let mut run = Run::new(&config, Options::new(1));
+        batches.iter().for_each(|batch| run.send(batch, None));
+        assert!(run.total("traces_waiting") < 10, "the clock still runs");
+        run.drain();
+        assert_eq!((run.spans().len(), run.total("spans_late_total")), (110, 0), "{skew_ms} {first}");
+    }
+}
+
+#[test]
+fn a_replay_s_clock_runs_when_every_batch_has_a_new_sender() {
+    let mut run = live("decision_wait: 30s,", &[ALL]);
+    for minute in 0..10 {
+        let spans = vec![timed(minute, minute * 60_000, minute * 60_000 + 1)];
+        run.send(&crate::build::traces_from(&json!({"process.pid": minute}), spans), None);
+    }
+    assert_eq!(run.total("traces_waiting"), 1);
+}

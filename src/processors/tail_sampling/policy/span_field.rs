@@ -5,7 +5,7 @@ use super::{Builder, Cause, Inquiry, Origin, Rule, Slot, Summary, Trace, Why};
 use crate::ConfigError;
 use crate::config::Node;
 use crate::otlp::{Span, StatusCode};
-use crate::processors::probabilistic_sampler::TraceState;
+use crate::probability::TraceState;
 use crate::wording::{counted, quoted};
 
 const STATUSES: [(&str, StatusCode); 3] =

@@ -13,15 +13,6 @@ pub struct Carried {
     pub threshold: Option<Threshold>,
 }
 
-/// Why an item cannot be sampled at the configured rate.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Problem {
-    NoTraceId,
-    Unreadable,
-    SampledBefore,
-    Inconsistent,
-}
-
 impl Carried {
     /// None if a field is there and cannot be read.
     fn parse(randomness: Option<&str>, threshold: Option<&str>) -> Option<Self> {
@@ -29,6 +20,10 @@ impl Carried {
             randomness: randomness.map_or(Some(None), |digits| Randomness::parse(digits).map(Some))?,
             threshold: threshold.map_or(Some(None), |digits| Threshold::parse(digits).map(Some))?,
         })
+    }
+
+    pub fn adjusted_count(self) -> f64 {
+        self.threshold.map_or(1.0, |threshold| 1.0 / threshold.probability())
     }
 
     pub fn of_span(state: TraceState<'_>) -> Option<Self> {

@@ -18,6 +18,16 @@ pub struct Declarations {
     pub forced_services: Vec<(Position, String, Option<Signal>)>,
     /// The keys of `numeric_attribute` policies that are not known to hold doubles.
     pub numeric_keys: Vec<(Position, String)>,
+    /// Set by `genai_redact` alone.
+    pub redaction: Option<Redaction>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Redaction {
+    /// Line 0 for the default redaction, which the config does not name.
+    pub position: Position,
+    /// The config chose to keep prompts, on all items or on some.
+    pub keeps_content: bool,
 }
 
 impl Declarations {

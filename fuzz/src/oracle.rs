@@ -29,7 +29,8 @@ impl Oracle for LogsData {
 
 /// The request as it comes out. Nothing comes out for one with no items, which reads as an empty one.
 pub fn pass<O: Oracle>(payload: &[u8], from: Encoding, to: Encoding) -> Result<Vec<u8>, BatchError> {
-    let mut pipeline = Pipeline::new("processors: {}", Options::new(1).set_output_encoding(to)).unwrap();
+    let config = "processors: {genai_redact: {mode: keep}}";
+    let mut pipeline = Pipeline::new(config, Options::new(1).set_output_encoding(to)).unwrap();
     let empty = if to == Encoding::Json { b"{}".to_vec() } else { Vec::new() };
     let mut output = pipeline.process(O::SIGNAL, from, payload, None)?;
     Ok(output.batches.pop().map_or(empty, |batch| batch.payload))

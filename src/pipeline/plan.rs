@@ -8,6 +8,7 @@ use crate::wording::{nearest, quoted};
 use crate::{ConfigError, Options, Signal, Warning};
 
 mod layout;
+mod redaction;
 
 pub use layout::Layout;
 
@@ -89,6 +90,7 @@ impl Plan {
             }
             self.chains.push((signal, Ok(chain)));
         }
+        self.add_default_redaction(options)?;
         if !passed_over.is_empty() {
             let names: Vec<_> = passed_over.into_iter().map(crate::wording::plain).collect();
             let message = format!("passed over, as the host's business: {}", names.join(", "));

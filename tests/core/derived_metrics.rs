@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use spansieve::{Options, Pipeline, Request, Signal};
 
 use crate::build::{NOON, SECOND, protobuf, span, traces};
-use crate::run::{Run, config_error, example, object, recording, run, vllm_traces};
+use crate::run::{PASS_THROUGH, Run, config_error, example, object, recording, run, vllm_traces};
 use crate::workload::set_ups;
 
 const TOKENS: &str = "gen_ai.client.token.usage";
@@ -57,7 +57,7 @@ fn chat(trace: u64, more: &Value) -> Span {
 
 fn one_span_a_batch(requests: &[Request]) -> Vec<Request> {
     let mut single = Vec::new();
-    for data in run("processors: {}", requests).decoded::<TracesData>(Signal::Traces) {
+    for data in run(PASS_THROUGH, requests).decoded::<TracesData>(Signal::Traces) {
         for resource in data.resource_spans {
             for scope in &resource.scope_spans {
                 for span in &scope.spans {

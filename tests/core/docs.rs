@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use spansieve::{Options, Pipeline, Signal};
 
-use crate::run::{Run, recording, vllm_traces};
+use crate::run::{PASS_THROUGH, Run, recording, vllm_traces};
 
 fn pages() -> Vec<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -34,7 +34,7 @@ fn every_config_in_the_docs_loads_and_runs() {
     ]
     .concat();
     // Transcoded once, and not for every config.
-    let requests = crate::run::run("processors: {}", &requests).batches;
+    let requests = crate::run::run(PASS_THROUGH, &requests).batches;
     let mut count = 0;
     for (page, config) in
         pages().iter().flat_map(|page| configs(page).into_iter().map(move |config| (page, config)))

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use spansieve::{Request, Signal};
 
 use crate::build::{attributes, protobuf};
-use crate::run::{example, object, recording, run};
+use crate::run::{PASS_THROUGH, example, object, recording, run};
 
 const GENAI: &str = "processors: {genai: }";
 
@@ -53,7 +53,7 @@ fn names_after(request: Request) -> Vec<String> {
 
 #[test]
 fn of_vllm_s_96_names_58_stay_and_3_are_added() {
-    assert_eq!(run("processors: {}", &last_scrape()).metrics().len(), 96);
+    assert_eq!(run(PASS_THROUGH, &last_scrape()).metrics().len(), 96);
     let metrics = run("", &last_scrape()).metrics();
     let standard = metrics.iter().filter(|metric| metric.name.starts_with("gen_ai.")).count();
     assert_eq!((metrics.len() - standard, standard), (58, 3));

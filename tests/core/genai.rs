@@ -13,11 +13,11 @@ use serde_json::Value;
 use spansieve::{Request, Signal};
 
 use crate::build::{protobuf, span};
-use crate::run::{Run, object, run};
+use crate::run::{PASS_THROUGH, Run, object, run};
 
-const GENAI: &str = "processors: {genai: }";
-const NEWEST: &str = "processors: {genai: {conventions: genai-0.1}}";
-const BOTH_NAMES: &str = "processors: {genai: {keep_originals: true}}";
+const GENAI: &str = "processors: {genai: , genai_redact: {mode: keep}}";
+const NEWEST: &str = "processors: {genai: {conventions: genai-0.1}, genai_redact: {mode: keep}}";
+const BOTH_NAMES: &str = "processors: {genai: {keep_originals: true}, genai_redact: {mode: keep}}";
 
 fn in_scope(scope: &str, spans: Vec<Span>) -> Request {
     let scope = Some(InstrumentationScope { name: scope.to_owned(), ..Default::default() });
@@ -64,7 +64,7 @@ fn totals(run: &Run) -> (u64, u64) {
 
 /// The same spans in the same order, each in a request of its own.
 fn one_span_a_batch(requests: &[Request]) -> Vec<Request> {
-    let data = run("processors: {}", requests).decoded::<TracesData>(Signal::Traces);
+    let data = run(PASS_THROUGH, requests).decoded::<TracesData>(Signal::Traces);
     let mut single = Vec::new();
     for resource in data.iter().flat_map(|data| &data.resource_spans) {
         for scope in &resource.scope_spans {

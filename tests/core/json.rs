@@ -6,12 +6,10 @@ use spansieve::{BatchError, Encoding, Options, Pipeline, Signal};
 
 use crate::arbitrary::{Data, for_each_signal};
 use crate::build::protobuf;
-use crate::run::{recording, run, vllm_traces};
-
-const NOTHING: &str = "processors: {}";
+use crate::run::{PASS_THROUGH, recording, run, vllm_traces};
 
 fn convert(signal: Signal, payload: &[u8], from: Encoding, to: Encoding) -> Result<Vec<u8>, BatchError> {
-    let mut pipeline = Pipeline::new(NOTHING, Options::new(1).set_output_encoding(to)).unwrap();
+    let mut pipeline = Pipeline::new(PASS_THROUGH, Options::new(1).set_output_encoding(to)).unwrap();
     let batches = pipeline.process(signal, from, payload, None)?.batches;
     Ok(batches.into_iter().flat_map(|batch| batch.payload).collect())
 }
@@ -39,7 +37,7 @@ fn attribute(value: &str) -> String {
 
 #[test]
 fn the_recording_as_json_gives_the_bytes_of_its_protobuf() {
-    assert!(run(NOTHING, &recording(Signal::Traces, "vllm/traces.jsonl")).batches == vllm_traces());
+    assert!(run(PASS_THROUGH, &recording(Signal::Traces, "vllm/traces.jsonl")).batches == vllm_traces());
 }
 
 /// Shuffles the keys, and writes some in snake case and some numbers the other way.
@@ -187,7 +185,7 @@ fn a_lone_surrogate_becomes_valid_utf8_in_protobuf() {
     let json = format!(r#"{BEFORE_SPAN}"name":"\ud83d"{AFTER_SPAN}"#);
     let bytes = convert(Signal::Traces, json.as_bytes(), Encoding::Json, Encoding::Protobuf).unwrap();
     let expected = Span { name: "\u{fffd}".to_owned(), ..Span::default() };
-    assert_eq!(run(NOTHING, &[protobuf(Signal::Traces, bytes)]).spans(), [expected]);
+    assert_eq!(run(PASS_THROUGH, &[protobuf(Signal::Traces, bytes)]).spans(), [expected]);
 }
 
 #[test]

@@ -6,16 +6,14 @@ use spansieve::{Options, Signal};
 
 use crate::arbitrary::{Data, for_each_signal};
 use crate::build::protobuf;
-use crate::run::{Run, run};
-
-const NOTHING: &str = "processors: {}";
+use crate::run::{PASS_THROUGH, Run, run};
 
 #[test]
 fn a_request_comes_out_as_the_oracle_encodes_it() {
     fn check<D: Data>() {
         for (seed, data) in D::cases() {
             let request = [protobuf(D::SIGNAL, data.encode_to_vec())];
-            assert!(run(NOTHING, &request).batches == request, "seed {seed}");
+            assert!(run(PASS_THROUGH, &request).batches == request, "seed {seed}");
         }
     }
     for_each_signal!(check);
@@ -88,7 +86,7 @@ fn unknown_fields_survive_at_every_level() {
         for (seed, data) in D::cases() {
             let add = |fields: &mut Vec<_>| fields.push((100, UNKNOWN.to_vec()));
             let request = [protobuf(D::SIGNAL, rewrite(D::SIGNAL, "request", &data.encode_to_vec(), add))];
-            assert!(run(NOTHING, &request).batches == request, "seed {seed}");
+            assert!(run(PASS_THROUGH, &request).batches == request, "seed {seed}");
         }
     }
     for_each_signal!(check);
@@ -101,7 +99,7 @@ fn the_order_of_fields_does_not_matter() {
         for (seed, data) in D::cases() {
             let reverse = |fields: &mut Vec<(u32, _)>| fields.sort_by_key(|field| std::cmp::Reverse(field.0));
             let request = protobuf(D::SIGNAL, rewrite(D::SIGNAL, "request", &data.encode_to_vec(), reverse));
-            assert!(run(NOTHING, &[request]).decoded::<D>(D::SIGNAL) == [data], "seed {seed}");
+            assert!(run(PASS_THROUGH, &[request]).decoded::<D>(D::SIGNAL) == [data], "seed {seed}");
         }
     }
     for_each_signal!(check);
@@ -131,7 +129,7 @@ fn splitting_loses_nothing_and_keeps_to_the_limit() {
             let limit = fastrand::usize(1..2 * data.encoded_len());
             let mut options = Options::new(1);
             options.set_max_batch_bytes(limit);
-            let run = Run::new(NOTHING, options).replay(&[protobuf(D::SIGNAL, data.encode_to_vec())]);
+            let run = Run::new(PASS_THROUGH, options).replay(&[protobuf(D::SIGNAL, data.encode_to_vec())]);
             let parts = run.decoded::<D>(D::SIGNAL);
             assert!(
                 parts.iter().all(|part| part.encoded_len() <= limit || items_in_context(part).len() == 1)

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use spansieve::{Request, Signal};
 
 use crate::build::{any_value, attributes, protobuf, span, traces};
-use crate::run::{Run, config_error, object, plain, recording, run, vllm_traces};
+use crate::run::{PASS_THROUGH, Run, config_error, object, plain, recording, run, vllm_traces};
 use crate::workload::{set_ups, truth};
 
 fn redact(settings: &str) -> String {
@@ -52,7 +52,7 @@ fn leaked(run: &Run, markers: &Value) -> Vec<String> {
 fn assert_no_leak(settings: &str, may_stay: impl Fn(&str) -> bool) {
     let truth = truth();
     for set_up in set_ups() {
-        let requests = run("processors: {}", &set_up.all_requests()).batches;
+        let requests = run(PASS_THROUGH, &set_up.all_requests()).batches;
         for before in ["", "genai: , genai_cost: ,", "genai: {conventions: genai-0.1, keep_originals: true},"]
         {
             let run = run(&format!("processors: {{{before} genai_redact: {{{settings}}}}}"), &requests);
@@ -111,7 +111,7 @@ fn every_attribute_that_carries_a_fact_stays_even_in_strict_mode() {
 #[test]
 fn vllm_s_spans_and_metrics_come_out_as_they_went_in() {
     let requests = [vllm_traces(), recording(Signal::Metrics, "vllm/metrics.jsonl")].concat();
-    let (before, after) = (run("processors: {}", &requests), run(&redact(""), &requests));
+    let (before, after) = (run(PASS_THROUGH, &requests), run(&redact(""), &requests));
     assert!(before.batches == after.batches);
 }
 
@@ -318,35 +318,11 @@ fn mistakes_in_the_settings_are_refused() {
 }
 
 #[test]
-fn content_that_leaves_any_set_up_is_reported_by_key_alone() {
-    let truth = truth();
-    for set_up in set_ups() {
-        let mut run = run("processors: {}", &set_up.all_requests());
-        assert!(!leaked(&run, &truth["canaries"]).is_empty());
-        run.warning("content_passed");
-        run.batches.clear();
-        assert_eq!([leaked(&run, &truth["canaries"]), leaked(&run, &truth["emails"])].concat(), [""; 0]);
-    }
-    let run = run("processors: {}", &recording(Signal::Traces, "sdks/openinference/traces.jsonl"));
-    let message = run.warning("content_passed").message;
-    assert!(message.contains("input.value, llm.input_messages.*,"), "{message}");
-}
-
-#[test]
-fn content_that_starts_late_in_a_stream_is_noticed() {
-    let batch = |own: Value| traces((0..50).map(|trace| span(trace, &own)).collect());
-    let mut requests = vec![batch(json!({"http.method": "GET"})); 40];
-    assert_eq!(run("processors: {}", &requests).warnings(), []);
-    requests.extend(vec![batch(json!({"gen_ai.prompt": "private"})); 3]);
-    assert_eq!(run("processors: {}", &requests).warning("content_passed").subject, "traces");
-}
-
-#[test]
 fn mode_keep_changes_nothing_and_says_that_content_is_meant() {
     let requests = recording(Signal::Traces, "sdks/litellm/traces.jsonl");
     let kept = run(&redact("mode: keep"), &requests);
     assert_eq!(kept.warnings(), []);
-    assert!(kept.batches == run("processors: {}", &requests).batches);
+    assert!(kept.batches == run(PASS_THROUGH, &requests).batches);
 }
 
 #[test]
@@ -389,19 +365,4 @@ fn content_is_found_in_arrays_and_under_harmless_names() {
         json!({"code.lineno": 3})
     );
     assert_eq!(run(&redact("strict: true"), &[logs("asked SECRET", &Value::Null)]).logs()[0].event_name, "");
-
-    let unredacted = run("processors: {}", &[traces(vec![span(1, &own)])]);
-    assert!(unredacted.warning("content_passed").message.contains("acme.history"));
-}
-
-#[test]
-fn content_that_a_later_processor_brings_back_is_warned_of() {
-    let codes = |settings: &str| {
-        let mapping = "genai: {mappings: [{from: acme.q, to: gen_ai.input.messages}]}";
-        let config = format!("processors: {{genai_redact: {{{settings}}}, {mapping}}}");
-        let run = run(&config, &[traces(vec![span(1, &json!({"acme.q": "SECRET"}))])]);
-        Vec::from_iter(run.warnings().into_iter().map(|warning| warning.code))
-    };
-    assert_eq!(codes(""), ["content_passed"]);
-    assert!(codes("mode: keep").is_empty() && codes("content_keys: [acme.q]").is_empty());
 }

@@ -10,6 +10,9 @@ use prost::Message;
 use serde_json::{Value, json};
 use spansieve::{Encoding, Options, Output, Pipeline, Report, Request, Severity, Signal, Timestamp, Warning};
 
+/// A config that changes nothing.
+pub const PASS_THROUGH: &str = "processors: {genai_redact: {mode: keep}}";
+
 /// A file under `examples/`.
 pub fn example(path: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("examples").join(path)

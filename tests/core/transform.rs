@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use crate::build::{span, traces, traces_from};
-use crate::run::{Run, config_error, example, object, run, vllm_traces};
+use crate::run::{PASS_THROUGH, Run, config_error, example, object, run, vllm_traces};
 
 fn config(mode: &str, statements: &[&str]) -> String {
     json!({"processors": {"transform": {
@@ -121,11 +121,7 @@ fn values_cannot_be_nested_past_the_limit() {
     let run = transformed(&[r#"set(attributes["a"], [attributes["a"]])"#; 40], &json!({"a": 1}));
     assert!(run.warning("ottl_error").message.contains("limit of 32"));
     assert_eq!(run.total("ottl_errors_total"), 8);
-    assert_eq!(
-        crate::run::run("processors: {}", &run.batches).spans().len(),
-        1,
-        "the output can be read again"
-    );
+    assert_eq!(crate::run::run(PASS_THROUGH, &run.batches).spans().len(), 1, "the output can be read again");
 }
 
 #[test]

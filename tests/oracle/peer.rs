@@ -13,17 +13,26 @@ use serde_json::{Value, json};
 use spansieve::{Request, Signal};
 
 use crate::build::protobuf;
-use crate::run::run;
+use crate::run::{PASS_THROUGH, run};
 
 /// Both sides give the same items, in any order and grouping. Returns them, as [`rows`] does.
 #[track_caller]
 pub fn assert_same(config: &str, requests: &[Request]) -> Vec<Value> {
-    let (ours, theirs) = (rows(&run(config, requests).batches), rows(&collector(config, requests)));
+    let (ours, theirs) =
+        (rows(&run(&keeping_content(config), requests).batches), rows(&collector(config, requests)));
     if let Some((ours, theirs)) = ours.iter().zip(&theirs).find(|(ours, theirs)| ours != theirs) {
         panic!("{config}\n{}", difference("", ours, theirs));
     }
     assert_eq!(ours.len(), theirs.len(), "{config}\nthe number of items, ours and the Collector's");
     ours
+}
+
+/// The Collector has no default redaction, so ours is switched off.
+fn keeping_content(config: &str) -> String {
+    let keep = r#""genai_redact": {"mode": "keep"}"#;
+    let config = config.replacen("processors: {", &format!("processors: {{{keep}, "), 1);
+    let config = config.replacen("\"processors\":{", &format!("\"processors\":{{{keep}, "), 1);
+    config.replacen("processors:\n", &format!("processors:\n  {keep}\n"), 1)
 }
 
 /// As [`assert_same`], for a config that must change something: else the agreement shows nothing.
@@ -67,7 +76,7 @@ pub fn peer(config: &str, requests: &[Request]) -> Output {
 }
 
 fn as_protobuf(requests: &[Request]) -> Vec<Request> {
-    run("processors: {}", requests).batches
+    run(PASS_THROUGH, requests).batches
 }
 
 /// One `{resource, scope, item}` for each span, metric or log record, sorted, with attributes as objects.

@@ -5,6 +5,7 @@ use hmac::Mac;
 use super::mask::Masker;
 use super::values::Hasher;
 use crate::config::{ConfigError, Node, Table, Wildcards};
+use crate::declarations::Redaction;
 use crate::genai::content::{Class, KeyClass, Setting};
 use crate::otlp::Value;
 use crate::processors::{Access, Key, Setup};
@@ -110,6 +111,8 @@ impl Settings {
 
     /// Tells `check` which keys no span has afterwards.
     pub fn declare(&self, node: &Node, setup: &mut Setup<'_>) {
+        let keeps_content = self.content == Treatment::Keep;
+        setup.declarations.redaction = Some(Redaction { position: node.position, keeps_content });
         let mut removed = vec![Class::Content, Class::Outline, Class::ErrorText, Class::Unknown];
         removed.retain(|&class| self.treatment(class, Setting::Plain) == Treatment::Remove);
         let own_keys = self.own_keys.clone();

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use spansieve::{Severity, Signal};
 
 use super::*;
-use crate::run::vllm_traces;
+use crate::run::{PASS_THROUGH, vllm_traces};
 use crate::workload::{SetUp, set_ups, truth};
 
 fn by_id(run: &Run) -> BTreeMap<String, Span> {
@@ -97,7 +97,7 @@ fn spans_of_other_kinds_are_untouched() {
     for set_up in set_ups() {
         let requests = set_up.requests(Signal::Traces);
         for (before, after) in
-            run("processors: {}", &requests).spans().iter().zip(run(BOTH_NAMES, &requests).spans())
+            run(PASS_THROUGH, &requests).spans().iter().zip(run(BOTH_NAMES, &requests).spans())
         {
             if before.name == "POST" || before.attributes.is_empty() {
                 assert_eq!(*before, after);
@@ -119,8 +119,7 @@ fn no_content_is_lost_on_the_way() {
     };
     for set_up in set_ups() {
         let requests = set_up.requests(Signal::Traces);
-        for (before, after) in
-            run("processors: {}", &requests).spans().iter().zip(run(NEWEST, &requests).spans())
+        for (before, after) in run(PASS_THROUGH, &requests).spans().iter().zip(run(NEWEST, &requests).spans())
         {
             assert_eq!(found(before), found(&after), "{} in {}", before.name, set_up.name);
         }

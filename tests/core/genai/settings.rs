@@ -84,7 +84,14 @@ fn conventions_selects_the_generation() {
         "gen_ai.response.finish_reasons": ["stop"],
         "gen_ai.output.messages": [{"role": "assistant", "parts": []}],
     });
-    assert_eq!(translated("processors: {genai: {conventions: 1.41}}", "app", span(1, &older)), older);
+    assert_eq!(
+        translated(
+            "processors: {genai: {conventions: 1.41}, genai_redact: {mode: keep}}",
+            "app",
+            span(1, &older)
+        ),
+        older
+    );
     assert_eq!(translated(NEWEST, "app", span(1, &older)), newer);
     let back = translated(GENAI, "app", span(1, &newer));
     for key in ["gen_ai.provider.name", "gen_ai.request.top_k", "gen_ai.usage.cache_creation.input_tokens"] {

@@ -17,12 +17,7 @@ fn assert_says(warning: &Warning, cause: &str, phrases: &[&str]) {
 /// Beside a policy that does keep traces.
 fn on_recording(kind: &str, settings: &str) -> Warning {
     let run = run(&sampler("", &[&policy("p", kind, settings), TENTH]), &vllm_traces());
-    assert_eq!(
-        run.warnings().iter().filter(|warning| warning.code != "content_passed").count(),
-        1,
-        "{:#?}",
-        run.warnings()
-    );
+    assert_eq!(run.warnings().len(), 1, "{:#?}", run.warnings());
     run.warning("zero_kept")
 }
 
@@ -121,8 +116,9 @@ fn content_is_never_quoted() {
         let secret = if key == "note" { "my SECRET plan" } else { "SECRET" };
         for (kind, test) in [("string_attribute", "values: [SECRETS]"), ("numeric_attribute", "min_value: 1")]
         {
-            let run =
-                sample(&[&policy("p", kind, &format!("key: {key}, {test}"))], many(5, &json!({key: secret})));
+            let policy = policy("p", kind, &format!("key: {key}, {test}"));
+            let config = format!("processors: {{tail_sampling: {{policies: [{policy}]}}, genai_redact: }}");
+            let run = run(&config, &[traces(many(5, &json!({key: secret})))]);
             assert!(!run.warning("zero_kept").message.contains("SECRET"), "{key}");
         }
     }
@@ -222,5 +218,5 @@ fn bursts_in_the_recording_raise_no_alarm_at_its_end() {
     let slow = policy("slow", "numeric_attribute", &format!("key: {TTFT}, min_value: 5"));
     let run = run(&sampler("", &[&slow, ERRORS, TENTH]), &vllm_traces());
     assert!(run.news.iter().all(|warning| warning.code != "went_quiet"));
-    assert!(codes(&run).iter().all(|code| code == "content_passed"), "{:#?}", run.warnings());
+    assert_eq!(run.warnings(), []);
 }

@@ -7,7 +7,7 @@ use spansieve::{Options, Signal};
 
 use super::*;
 use crate::build::{SECOND, attributes, traces_from};
-use crate::run::{config_error, example, object, vllm_traces};
+use crate::run::{PASS_THROUGH, config_error, example, object, vllm_traces};
 
 fn on_recording(policies: &[&str]) -> Run {
     run(&sampler("", policies), &vllm_traces())
@@ -50,7 +50,7 @@ fn kept_spans_come_out_as_they_went_in() {
         spans.sort();
         spans
     };
-    assert!(sorted(on_recording(&[ALL])) == sorted(run("processors: {}", &vllm_traces())));
+    assert!(sorted(on_recording(&[ALL])) == sorted(run(PASS_THROUGH, &vllm_traces())));
 }
 
 #[test]

@@ -1,0 +1,72 @@
+//! Makes sure that every signal is redacted, unless its pipeline says how.
+
+use super::Plan;
+use crate::config::{Content, Node, Position};
+use crate::declarations::{Access, Declarations};
+use crate::genai::content;
+use crate::pipeline::Stage;
+use crate::processors::{FACTORIES, Setup};
+use crate::wording::quoted;
+use crate::{ConfigError, Options, Signal};
+
+impl Plan {
+    /// Adds the default `genai_redact` to each chain that has none: before its first sampler, so that no
+    /// prompt waits there, or else last.
+    pub(super) fn add_default_redaction(&mut self, options: &Options) -> Result<(), ConfigError> {
+        let default = self.stages.len();
+        let mut is_used = false;
+        for (signal, chain) in &mut self.chains {
+            let Ok(chain) = chain else { continue };
+            let stages: Vec<_> = chain.iter().filter_map(|&index| self.stages.get(index)).collect();
+            if stages.iter().any(|stage| stage.declarations.redaction.is_some()) {
+                continue;
+            }
+            let place = stages.iter().position(|stage| stage.factory.samples).unwrap_or(stages.len());
+            stages.iter().skip(place).try_for_each(|stage| refuse_reading_content(stage, *signal))?;
+            chain.insert(place, default);
+            is_used = true;
+        }
+        if is_used {
+            self.stages.push(self.default_redaction(options)?);
+        }
+        Ok(())
+    }
+
+    fn default_redaction(&self, options: &Options) -> Result<Stage, ConfigError> {
+        let factory = FACTORIES.iter().find(|factory| factory.names.contains(&"genai_redact"));
+        let factory =
+            factory.ok_or_else(|| ConfigError::at(Position::default(), "genai_redact is missing"))?;
+        let is_taken = self.stages.iter().any(|stage| stage.id == "genai_redact");
+        let id = if is_taken { "genai_redact/default" } else { "genai_redact" };
+        let settings = Node { content: Content::Map(Vec::new()), position: Position::default() };
+        let mut setup = Setup {
+            id,
+            options,
+            after_sampler: None,
+            warnings: vec![],
+            declarations: Declarations::default(),
+        };
+        let processor = (factory.build)(&settings, &mut setup)?;
+        Ok(Stage::new(id, factory, setup.declarations, processor))
+    }
+}
+
+/// A rule that stands after the default redaction can never find content.
+fn refuse_reading_content(stage: &Stage, signal: Signal) -> Result<(), ConfigError> {
+    let uses = stage.declarations.key_uses.iter();
+    let reads =
+        uses.filter(|used| used.access == Access::Reads && used.signal.is_none_or(|own| own == signal));
+    let mut keys = reads.filter_map(|read| Some((read.position, read.key.name()?)));
+    let Some((position, key)) = keys.find(|(_, key)| content::is_content(key.as_bytes())) else {
+        return Ok(());
+    };
+    let (key, id) = (quoted(key), quoted(&stage.id));
+    Err(ConfigError::at(
+        position,
+        format_args!(
+            "this reads {key}, which the default redaction has removed by then; list genai_redact after {id} \
+             in the {} pipeline, with mode: keep if content is meant to leave",
+            signal.name()
+        ),
+    ))
+}

@@ -47,12 +47,10 @@ enum Type {
 
 fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, ConfigError> {
     if !setup.options.can_hold {
-        let message =
-            format!("{} loses an interval whenever the backend refuses a request", quoted(setup.id));
-        let note = Warning::note("delta_on_retry", setup.id, message)
-            .evidence("the sender's retry has the same totals, so its deltas are 0")
-            .help("run it in the Collector, whose exporter retries the deltas themselves");
-        setup.warnings.push(note);
+        return Err(node.error(
+            "this host spreads a series over its workers and lets senders retry, and either gives wrong deltas; \
+             convert to deltas in an OpenTelemetry Collector",
+        ));
     }
     Ok(Box::new(node.table(|table| {
         let choices =

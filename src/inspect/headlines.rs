@@ -2,11 +2,9 @@
 
 use super::analysis::Answers;
 use super::first_token::Cause;
+use super::histograms::{self, Overview};
 use super::names::Count;
 use crate::wording::{plain, quoted, rounded};
-
-/// A latest window this many times slower than the whole needs attention.
-const WORSE: f64 = 1.5;
 
 #[derive(serde::Serialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -66,23 +64,7 @@ fn startup(answers: &Answers) -> Option<Headline> {
 }
 
 fn now(answers: &Answers) -> Option<Headline> {
-    let histogram = answers.histograms.first().filter(|histogram| histogram.is_first_token)?;
-    let overall = histogram.total.p90?;
-    let latest = histogram.last_window.and_then(|window| Some((window.values.p90?, window.values.count)));
-    let (title, mut detail) = match latest {
-        Some((p90, count)) => (
-            format!("First-token p90 is {p90:.2} s in the latest window"),
-            format!("That window has {}. Since start, p90 is {overall:.2} s.", counted(count, "request")),
-        ),
-        None => (
-            format!("First-token p90 is {overall:.2} s since start"),
-            "There is no later window with requests in it to compare.".to_owned(),
-        ),
-    };
-    if let series @ 2.. = answers.histograms.iter().filter(|histogram| histogram.is_first_token).count() {
-        detail += &format!(" This is the busiest of {series} series.");
-    }
-    let needs_attention = latest.is_some_and(|(p90, _)| p90 > overall * WORSE);
+    let Overview { needs_attention, title, detail } = histograms::overview(&answers.histograms)?;
     Some(Headline { topic: "histograms", needs_attention, title, detail })
 }
 

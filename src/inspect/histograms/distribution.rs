@@ -1,5 +1,7 @@
 //! A histogram's buckets, with the arithmetic and the quantiles that Prometheus gives them.
 
+use std::fmt;
+
 use crate::otlp::{Buckets, ExponentialPoint, HistogramPoint};
 
 /// Past this, neighbouring buckets are joined.
@@ -12,6 +14,24 @@ pub struct Distribution {
     /// Rising finite bounds, each with the number of values up to it.
     steps: Vec<(f64, u64)>,
     is_exponential: bool,
+}
+
+/// It displays as a time in seconds.
+#[derive(Clone, Copy)]
+pub struct QuantileEstimate {
+    pub value: f64,
+    /// `value` is then the last bound, and the truth is anywhere above it.
+    pub is_past_last_bucket: bool,
+}
+
+impl fmt::Display for QuantileEstimate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_past_last_bucket {
+            write!(f, "over {} s", self.value)
+        } else {
+            write!(f, "{:.2} s", self.value)
+        }
+    }
 }
 
 impl Distribution {
@@ -79,23 +99,30 @@ impl Distribution {
         })
     }
 
+    pub fn mean(&self) -> Option<f64> {
+        self.sum.filter(|_| self.count > 0).map(|sum| sum / self.count as f64)
+    }
+
     /// As `histogram_quantile` does it: values lie evenly within a bucket (on a log scale, in an
     /// exponential histogram), the first bucket starts at 0, and the open one has no width.
-    pub fn quantile(&self, share: f64) -> Option<f64> {
+    pub fn quantile(&self, share: f64) -> Option<QuantileEstimate> {
         if self.count == 0 {
             return None;
         }
         let rank = share * self.count as f64;
         let index = self.steps.partition_point(|&(_, up_to)| (up_to as f64) < rank);
-        let Some(&(upper, up_to)) = self.steps.get(index) else { return Some(self.steps.last()?.0) };
+        let Some(&(upper, up_to)) = self.steps.get(index) else {
+            return Some(QuantileEstimate { value: self.steps.last()?.0, is_past_last_bucket: true });
+        };
         let previous = index.checked_sub(1).and_then(|index| self.steps.get(index));
         let (lower, below) = previous.copied().unwrap_or((upper.min(0.0), 0));
         let fraction = (rank - below as f64) / (up_to - below) as f64;
-        Some(match self.is_exponential {
+        let value = match self.is_exponential {
             true if lower * upper > 0.0 => lower * (upper / lower).powf(fraction),
             true if upper == 0.0 => 0.0,
             _ => lower + (upper - lower) * fraction,
-        })
+        };
+        Some(QuantileEstimate { value, is_past_last_bucket: false })
     }
 
     /// The bounds at which both counts are known. Buckets change when a server restarts with other

@@ -28,6 +28,7 @@ mod pipeline;
 mod probability;
 mod processors;
 mod report;
+mod text;
 mod trace_context;
 mod warning;
 mod wording;

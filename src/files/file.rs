@@ -1,97 +1,93 @@
+//! The records of one file, and what to say of a file that has none.
+
 use std::collections::VecDeque;
 use std::io::{self, Read};
-use std::mem::replace;
 use std::sync::Arc;
 
-use super::format::{self, Format};
-use super::prometheus::Timeline;
+use super::format::{self, Content, FileFormat};
+use super::looks;
+use super::record::{Damage, Framed, Offset, Place, ReadError};
 use super::stream::Stream;
-use super::{Fault, Found, Place, Position, ReadError, Record, looks, protobuf, with_batch};
+use crate::Warning;
 use crate::wording::counted;
 
-const HEAD_BYTES: usize = 4096;
-const MAX_EARLY_FAULTS: usize = 20;
+const MAX_EARLY_ERRORS: usize = 20;
 
-/// The records of one file.
-pub struct File<'r> {
+pub struct OpenFile<'r> {
     name: Arc<str>,
     stream: Stream<'r>,
-    /// None until the first read.
-    format: Option<Format>,
+    format: FileFormat,
     /// None once the file has given data, or has ended.
-    doubt: Option<Doubt>,
-    ready: VecDeque<Found>,
+    before_data: Option<BeforeData>,
+    ready: VecDeque<Framed<Content>>,
 }
 
-/// Faults wait until a file has given data: one of the wrong kind gets one message, not one a line.
+/// Errors wait until a file has given data: one of the wrong kind gets one message, not one a line.
 #[derive(Default)]
-struct Doubt {
-    head: Vec<u8>,
-    faults: Vec<Fault>,
-    further_faults: u64,
+struct BeforeData {
+    errors: Vec<Damage>,
+    further_errors: u64,
 }
 
-impl<'r> File<'r> {
-    pub fn new(name: &str, reader: Box<dyn Read + 'r>) -> Self {
-        let shown = |c: char| if c.is_control() { c.escape_debug().to_string() } else { c.to_string() };
-        Self {
-            name: name.chars().map(shown).collect::<String>().into(),
-            stream: Stream::new(reader),
-            format: None,
-            doubt: None,
-            ready: VecDeque::new(),
-        }
-    }
+impl Iterator for OpenFile<'_> {
+    type Item = Result<(Place, Content), ReadError>;
 
-    pub fn holds_scrapes(&mut self) -> bool {
-        matches!(self.open().0, Format::Scrapes(_))
-    }
-
-    pub fn next(&mut self, timeline: &mut Timeline) -> Option<Result<Record, ReadError>> {
-        while self.ready.is_empty() && self.read(timeline) {}
-        let place = |position| Place { file: self.name.clone(), position };
+    fn next(&mut self) -> Option<Self::Item> {
+        while self.ready.is_empty() && self.read() {}
         Some(match self.ready.pop_front()? {
-            Ok((position, request)) => Ok(Record { request, place: place(position) }),
-            Err(Fault { position, code, message }) => {
-                Err(ReadError { place: place(position), code, message })
-            }
+            Ok((offset, content)) => Ok((Place { file: self.name.clone(), offset }, content)),
+            Err(damage) => Err(damage.in_file(&self.name)),
         })
     }
+}
 
-    fn open(&mut self) -> (&mut Format, &mut Stream<'r>) {
-        let format = self.format.get_or_insert_with(|| {
-            let format;
-            (self.stream, format) = format::detect(replace(&mut self.stream, Stream::ended(None)));
-            // A text decoder hands over its first three bytes by themselves.
-            self.stream.peek(4);
-            let head = self.stream.ahead().iter().copied().take(HEAD_BYTES).collect();
-            self.doubt = Some(Doubt { head, ..Doubt::default() });
-            format
-        });
-        (format, &mut self.stream)
+impl<'r> OpenFile<'r> {
+    pub fn new(name: Arc<str>, reader: Box<dyn Read + 'r>) -> Self {
+        let (stream, format) = format::detect(Stream::new(reader));
+        let before_data = Some(BeforeData::default());
+        Self { name, stream, format, before_data, ready: VecDeque::new() }
     }
 
-    /// Reads one record or fault, and says whether there may be more.
-    fn read(&mut self, timeline: &mut Timeline) -> bool {
-        let found = match self.open() {
-            (Format::Json(splitter), stream) => splitter.next(stream),
-            (Format::Scrapes(scrapes), stream) => scrapes.next(stream, timeline),
-            (Format::BareProtobuf, stream) => protobuf::next_bare(stream),
-            (Format::LengthPrefixed, stream) => protobuf::next_length_prefixed(stream),
+    pub fn holds_scrapes(&self) -> bool {
+        matches!(self.format, FileFormat::Scrapes(_))
+    }
+
+    /// What has been skipped that is no telemetry, and no error either.
+    pub fn notes(&self) -> impl Iterator<Item = Warning> {
+        let name = &*self.name;
+        let padding = (self.stream.padding > 0).then(|| {
+            let bytes = counted(self.stream.padding, "NUL byte");
+            Warning::note("padding_skipped", name, format!("{name}: skipped {bytes}"))
+                .evidence("a file gets them when it is truncated while open, as by logrotate's copytruncate")
+        });
+        let printed = match &self.format {
+            FileFormat::Json(splitter) => splitter.printed_lines,
+            _ => 0,
         };
-        match (found, &mut self.doubt) {
+        let printed = (printed > 0).then(|| {
+            let message =
+                format!("{name}: skipped {} of the program's other output", counted(printed, "line"));
+            Warning::note("text_skipped", name, message)
+        });
+        padding.into_iter().chain(printed)
+    }
+
+    /// Reads one record or error, and says whether there may be more.
+    fn read(&mut self) -> bool {
+        match (self.format.next(&mut self.stream), &mut self.before_data) {
             (None, _) => {
                 self.finish();
                 return false;
             }
-            (Some(Err(fault)), Some(doubt)) => doubt.add(fault),
-            (Some(Err(fault)), None) => self.ready.push_back(Err(fault)),
-            (Some(Ok((position, request))), doubt) => {
+            (Some(Err(damage)), Some(early)) => early.add(damage),
+            (Some(Err(damage)), None) => self.ready.push_back(Err(damage)),
+            (Some(Ok((offset, content))), early) => {
                 self.stream.note_record();
                 // A malformed request is not silence either: the pipeline will say what is wrong with it.
-                let has_data = |_: &mut Doubt| with_batch(&request, |batch| batch.count()) != Some(0);
-                self.ready.extend(doubt.take_if(has_data).into_iter().flat_map(Doubt::into_faults).map(Err));
-                self.ready.push_back(Ok((position, request)));
+                let is_empty = || matches!(&content, Content::Request(request) if request.count() == Some(0));
+                let errors = early.take_if(|_| !is_empty()).into_iter().flat_map(BeforeData::into_errors);
+                self.ready.extend(errors.map(Err));
+                self.ready.push_back(Ok((offset, content)));
             }
         }
         true
@@ -99,53 +95,51 @@ impl<'r> File<'r> {
 
     fn finish(&mut self) {
         let failure = self.stream.take_failure().map(|error| failure(&error));
-        if let Some(doubt) = self.doubt.take() {
-            self.ready.extend(doubt.verdict(failure.is_some()).into_iter().map(Err));
+        if let Some(early) = self.before_data.take() {
+            self.ready.extend(early.explain(&self.stream.head, failure.is_some()).into_iter().map(Err));
         }
         self.ready.extend(failure.map(Err));
-        // Frees the buffer, and closes the file.
-        self.stream = Stream::ended(None);
     }
 }
 
-impl Doubt {
-    fn add(&mut self, fault: Fault) {
-        if self.faults.len() < MAX_EARLY_FAULTS {
-            self.faults.push(fault);
+impl BeforeData {
+    fn add(&mut self, damage: Damage) {
+        if self.errors.len() < MAX_EARLY_ERRORS {
+            self.errors.push(damage);
         } else {
-            self.further_faults += 1;
+            self.further_errors += 1;
         }
     }
 
-    fn into_faults(mut self) -> Vec<Fault> {
-        if self.further_faults > 0 {
+    fn into_errors(mut self) -> Vec<Damage> {
+        if self.further_errors > 0 {
             let message =
-                format!("{} after that could not be read either", counted(self.further_faults, "record"));
-            self.faults.push(Position::Whole.fault("malformed", message));
+                format!("{} after that could not be read either", counted(self.further_errors, "record"));
+            self.errors.push(Offset::Whole.damage("malformed", message));
         }
-        self.faults
+        self.errors
     }
 
     /// What to say of a file that has ended without data.
-    fn verdict(self, has_failed: bool) -> Vec<Fault> {
-        let reason = match looks::like(&self.head) {
+    fn explain(self, head: &[u8], has_failed: bool) -> Vec<Damage> {
+        let reason = match looks::like(head) {
             Some(kind) => format!("it looks like {kind}"),
-            None if has_failed || (!self.faults.is_empty() && looks::like_ours(&self.head)) => {
-                return self.into_faults();
+            None if has_failed || (!self.errors.is_empty() && looks::like_ours(head)) => {
+                return self.into_errors();
             }
-            None if self.head.trim_ascii().is_empty() && self.faults.is_empty() => "it is empty".to_owned(),
-            None if self.faults.is_empty() => "it has no spans, data points or log records".to_owned(),
-            None => format!("it looks like {}, not OTLP or a Prometheus scrape", looks::roughly(&self.head)),
+            None if head.trim_ascii().is_empty() && self.errors.is_empty() => "it is empty".to_owned(),
+            None if self.errors.is_empty() => "it has no spans, data points or log records".to_owned(),
+            None => format!("it looks like {}, not OTLP or a Prometheus scrape", looks::roughly(head)),
         };
-        let past_limit = self.faults.into_iter().filter(|fault| fault.code == "too_large");
-        past_limit.chain([Position::Whole.fault("no_data", format!("no data: {reason}"))]).collect()
+        let past_limit = self.errors.into_iter().filter(|damage| damage.code == "too_large");
+        past_limit.chain([Offset::Whole.damage("no_data", format!("no data: {reason}"))]).collect()
     }
 }
 
-fn failure(error: &io::Error) -> Fault {
+fn failure(error: &io::Error) -> Damage {
     match error.kind() {
-        io::ErrorKind::UnexpectedEof => Position::Whole.fault("cut_off", "the compressed data is cut off"),
-        io::ErrorKind::FileTooLarge => Position::Whole.fault("too_large", error.to_string()),
-        _ => Position::Whole.fault("unreadable", format!("could not be read to its end: {error}")),
+        io::ErrorKind::UnexpectedEof => Offset::Whole.damage("cut_off", "the compressed data is cut off"),
+        io::ErrorKind::FileTooLarge => Offset::Whole.damage("too_large", error.to_string()),
+        _ => Offset::Whole.damage("unreadable", format!("could not be read to its end: {error}")),
     }
 }

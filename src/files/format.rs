@@ -2,26 +2,48 @@
 
 use std::io;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
-use super::prometheus::{self, Scrapes};
+use super::json::{self, Splitter};
+use super::prometheus::{self, Scrape, Scrapes};
+use super::record::Framed;
 use super::stream::Stream;
-use super::{json, protobuf, zstd};
+use super::{protobuf, zstd};
+use crate::{Request, text};
 
 /// A download may gzip a file that is compressed already. A file can also unpack to itself.
 const MAX_COMPRESSIONS: usize = 2;
 
-pub enum Format {
+pub enum FileFormat {
     /// Also whatever is not recognised, since requests may follow a damaged start.
-    Json(json::Splitter),
+    Json(Splitter),
     Scrapes(Box<Scrapes>),
     BareProtobuf,
     LengthPrefixed,
 }
 
+/// What one record holds. A scrape becomes a request only once it has been given a time.
+pub enum Content {
+    Request(Request),
+    Scrape(Scrape),
+}
+
+impl FileFormat {
+    pub fn next(&mut self, stream: &mut Stream<'_>) -> Option<Framed<Content>> {
+        let request = match self {
+            Self::Json(splitter) => splitter.next(stream),
+            Self::BareProtobuf => protobuf::next_bare(stream),
+            Self::LengthPrefixed => protobuf::next_length_prefixed(stream),
+            Self::Scrapes(scrapes) => {
+                return Some(scrapes.next(stream)?.map(|(offset, scrape)| (offset, Content::Scrape(scrape))));
+            }
+        };
+        Some(request?.map(|(offset, request)| (offset, Content::Request(request))))
+    }
+}
+
 /// Returns the file's content, decompressed and, if it is text, as UTF-8.
-pub fn detect(mut stream: Stream<'_>) -> (Stream<'_>, Format) {
+pub fn detect(mut stream: Stream<'_>) -> (Stream<'_>, FileFormat) {
     for compressions in 0.. {
         stream = match stream.peek(4) {
             [0x1f, 0x8b, ..] => Stream::new(MultiGzDecoder::new(stream)),
@@ -33,18 +55,35 @@ pub fn detect(mut stream: Stream<'_>) -> (Stream<'_>, Format) {
             stream = Stream::ended(Some(io::Error::new(io::ErrorKind::FileTooLarge, message)));
         }
     }
+    skip_padding(&mut stream);
     if protobuf::is_length_prefixed(&mut stream) {
-        return (stream, Format::LengthPrefixed);
+        return (stream, FileFormat::LengthPrefixed);
     }
     if protobuf::is_bare(&mut stream) {
-        return (stream, Format::BareProtobuf);
+        return (stream, FileFormat::BareProtobuf);
     }
-    let mut text =
-        Stream::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream));
+    let padding = stream.padding;
+    let mut text = Stream::new(text::as_utf8(stream));
+    text.padding = padding;
     let format = if prometheus::is_scrape(&mut text) {
-        Format::Scrapes(Box::default())
+        FileFormat::Scrapes(Box::default())
     } else {
-        Format::Json(json::Splitter::new())
+        FileFormat::Json(Splitter::new())
     };
     (text, format)
+}
+
+/// A file that was truncated under its writer starts with zeros. Up to three of them may belong to
+/// the length of the first record.
+fn skip_padding(stream: &mut Stream<'_>) {
+    const IN_A_LENGTH: usize = 3;
+    if stream.peek(IN_A_LENGTH + 1) != [0; IN_A_LENGTH + 1] {
+        return;
+    }
+    stream.skip_padding(IN_A_LENGTH);
+    let is_json = stream.peek(json::OPENING_BYTES).get(IN_A_LENGTH..).is_some_and(json::starts_record);
+    while stream.peek(1) == [0] && (is_json || !protobuf::is_length_prefixed(stream)) {
+        stream.skip(1);
+        stream.padding += 1;
+    }
 }

@@ -1,95 +1,181 @@
 //! Splits text into its top-level objects, whether they are lines, indented, or in an array.
 //!
-//! It only matches brackets and quotation marks. After damage it goes on at the next object that
-//! opens with a request's key, which no object inside a request does.
+//! After damage it goes on at the next object that opens as a record does.
 
+mod console;
+mod convert;
+mod jaeger;
+mod opening;
+mod scan;
+mod tree;
+
+pub use self::convert::request;
+use self::opening::{Elements, Envelope, Opening};
+pub use self::opening::{OPENING_BYTES, starts_record};
+use super::record::{Damage, Framed, Offset};
 use super::stream::Stream;
-use super::{Fault, Found, Position};
+use crate::Request;
 use crate::otlp::MAX_BATCH_BYTES;
-use crate::otlp::json::signal_of;
-use crate::{Encoding, Request};
-
-/// Enough for a brace, an indent and the first key.
-const OPENING_BYTES: usize = 128;
+use crate::text::without_byte_order_mark;
 
 pub struct Splitter {
     line: u64,
     open_arrays: u64,
+    /// The object that is being read piece by piece: the next objects are the elements of its list.
+    envelope: Option<Envelope>,
+    /// That of the latest record.
+    previous: Option<Opening>,
+    /// Lines that a program printed between the records of its console exporter.
+    pub printed_lines: u64,
 }
 
 impl Splitter {
     pub fn new() -> Self {
-        Self { line: 1, open_arrays: 0 }
+        Self { line: 1, open_arrays: 0, envelope: None, previous: None, printed_lines: 0 }
     }
 
-    pub fn next(&mut self, stream: &mut Stream<'_>) -> Option<Found> {
+    pub fn next(&mut self, stream: &mut Stream<'_>) -> Option<Framed> {
         loop {
-            let position = Position::Line(self.line);
-            match stream.peek(1).first().copied() {
+            let offset = Offset::Line(self.line);
+            let found = match stream.peek(1).first().copied() {
+                None if self.envelope.take().is_some() => Err(offset.cut_off()),
                 None if std::mem::take(&mut self.open_arrays) > 0 => {
-                    return Some(Err(position.fault("cut_off", "the array of requests is cut off")));
+                    Err(offset.damage("cut_off", "the array of requests is cut off"))
                 }
                 None => return None,
-                Some(b'{') => match self.object(stream, position).transpose() {
-                    None => continue,
-                    found => return found,
-                },
-                Some(b'[') => self.open_arrays += 1,
-                Some(b']') => self.open_arrays = self.open_arrays.saturating_sub(1),
-                Some(b'\n') => self.line += 1,
-                // 0x1e separates the records of `jq --seq`, and 0x1a ends a file joined by DOS's `copy`.
-                Some(b' ' | b'\t' | b'\r' | b',' | 0x1e | 0x1a) => {}
-                // Joined files have a byte-order mark each.
-                _ if stream.peek(3) == "\u{feff}".as_bytes() => stream.skip(2),
-                // Comments, and the fence of a block copied from Markdown.
-                _ if matches!(stream.peek(3), [b'#', ..] | [b'/', b'/', ..] | b"```") => {
-                    skip_rest_of_line(stream);
-                    continue;
-                }
-                _ => return Some(Err(self.stray_text(stream))),
+                Some(b'{') => self.object(stream, offset),
+                Some(b']') if self.envelope.is_some() => self.leave_envelope(stream, offset).map(|()| None),
+                Some(byte) if self.skip_filler(stream, byte) => Ok(None),
+                Some(_) => self.stray_text(stream).map(|()| None),
+            };
+            if let Some(found) = found.transpose() {
+                return Some(found.map(|request| (offset, request)));
             }
-            stream.skip(1);
         }
     }
 
-    /// None for `{}`, which is how an empty request is written.
-    fn object(
-        &mut self,
-        stream: &mut Stream<'_>,
-        position: Position,
-    ) -> Result<Option<(Position, Request)>, Fault> {
-        let length = measure(stream).map_err(|scanned| {
-            // A writer that was killed and restarted leaves a sound request in the same line.
-            let text = stream.peek(scanned + OPENING_BYTES);
-            let mut braces = memchr::memrchr_iter(b'{', text).filter(|at| (1..scanned).contains(at));
-            let last_start = braces.find(|&at| text.get(at..).is_some_and(starts_request));
-            self.skip(stream, last_start.unwrap_or(scanned));
-            self.skip_to_request(stream);
-            if scanned > MAX_BATCH_BYTES { position.too_large() } else { position.cut_off() }
-        })?;
-        let payload = stream.peek(length).to_vec();
-        self.skip(stream, length);
-        request(payload, position)
+    /// Passes over one thing that may stand between records, and says whether there was one.
+    fn skip_filler(&mut self, stream: &mut Stream<'_>, byte: u8) -> bool {
+        let mut length = 1;
+        match byte {
+            b'[' => self.open_arrays += 1,
+            b']' => self.open_arrays = self.open_arrays.saturating_sub(1),
+            b'\n' => self.line += 1,
+            // 0x1e separates the records of `jq --seq`, and 0x1a ends a file joined by DOS's `copy`.
+            b' ' | b'\t' | b'\r' | b',' | 0x1e | 0x1a => {}
+            0 => {
+                stream.skip_padding(0);
+                return true;
+            }
+            // Comments, and the fence of a block copied from Markdown.
+            _ if matches!(stream.peek(3), [b'#', ..] | [b'/', b'/', ..] | b"```") => {
+                skip_rest_of_line(stream);
+                return true;
+            }
+            _ => length = stream.peek(3).len() - without_byte_order_mark(stream.peek(3)).len(),
+        }
+        stream.skip(length);
+        length > 0
     }
 
-    fn stray_text(&mut self, stream: &mut Stream<'_>) -> Fault {
+    /// None where there is nothing to hand on yet, as for `{}`, which is how an empty request is written.
+    fn object(&mut self, stream: &mut Stream<'_>, offset: Offset) -> Result<Option<Request>, Damage> {
+        let measured = scan::measure(stream, 0);
+        let head = stream.peek(measured.unwrap_or_else(|scanned| scanned).min(OPENING_BYTES));
+        let opening = Opening::of(head);
+        if let Some((envelope, length)) = Envelope::of(head).filter(|_| self.envelope.is_none()) {
+            let is_too_large = measured.is_err_and(|scanned| scanned > MAX_BATCH_BYTES);
+            if is_too_large || envelope.elements == Elements::JaegerTraces {
+                self.envelope = Some(envelope);
+                self.skip(stream, length);
+                return Ok(None);
+            }
+        }
+        let found = match measured {
+            Ok(length) => {
+                let payload = stream.peek(length).to_vec();
+                self.skip(stream, length);
+                match self.envelope.map(|envelope| envelope.elements) {
+                    Some(Elements::Resources(signal)) => Ok(Some(convert::around_resource(signal, &payload))),
+                    _ => request(payload, offset),
+                }
+            }
+            Err(scanned) => Err(self.skip_unclosed(stream, opening, scanned, offset)),
+        };
+        match found {
+            Err(_) if opening.is_none() && self.is_in_console_output(stream) => {
+                self.count_printed(offset);
+                Ok(None)
+            }
+            found => {
+                self.previous = opening.or(self.previous);
+                found
+            }
+        }
+    }
+
+    fn skip_unclosed(
+        &mut self,
+        stream: &mut Stream<'_>,
+        opening: Option<Opening>,
+        scanned: usize,
+        offset: Offset,
+    ) -> Damage {
+        // A writer that was killed and restarted leaves a whole record in the same line.
+        let text = stream.peek(scanned + OPENING_BYTES);
+        let mut braces = memchr::memrchr_iter(b'{', text).filter(|at| (1..scanned).contains(at));
+        let last_start =
+            braces.find(|&at| text.get(at..).is_some_and(|text| Opening::follows(opening, text)));
+        self.skip(stream, last_start.unwrap_or(scanned));
+        self.previous = opening.or(self.previous);
+        self.skip_to_record(stream);
+        unclosed(scanned, offset)
+    }
+
+    /// Passes over the end of the list, and the keys after it.
+    fn leave_envelope(&mut self, stream: &mut Stream<'_>, offset: Offset) -> Result<(), Damage> {
+        let depth = self.envelope.take().map_or(0, |envelope| envelope.depth);
+        let rest = scan::measure(stream, depth);
+        self.skip(stream, rest.unwrap_or_else(|scanned| scanned));
+        rest.map(drop).map_err(|scanned| unclosed(scanned, offset))
+    }
+
+    fn stray_text(&mut self, stream: &mut Stream<'_>) -> Result<(), Damage> {
         let first_line = self.line;
-        self.skip_to_request(stream);
+        self.skip_to_record(stream);
+        if self.is_in_console_output(stream) {
+            self.count_printed(Offset::Line(first_line));
+            return Ok(());
+        }
         let message = match self.line - 1 {
             last if last > first_line => format!("this is not OTLP/JSON, nor is anything up to line {last}"),
             _ => "this is not OTLP/JSON".to_owned(),
         };
-        Position::Line(first_line).fault("malformed", message)
+        Err(Offset::Line(first_line).damage("malformed", message))
     }
 
-    fn skip_to_request(&mut self, stream: &mut Stream<'_>) {
+    /// A console exporter shares standard output with its program, so other text is to be expected.
+    fn is_in_console_output(&self, stream: &Stream<'_>) -> bool {
+        self.previous.or_else(|| Opening::of(stream.ahead())) == Some(Opening::Console)
+    }
+
+    fn count_printed(&mut self, from: Offset) {
+        if let Offset::Line(first) = from {
+            self.printed_lines += (self.line - first).max(1);
+        }
+    }
+
+    fn skip_to_record(&mut self, stream: &mut Stream<'_>) {
         self.open_arrays = 0;
         while !stream.peek(1).is_empty() {
             match memchr::memchr(b'{', stream.ahead()) {
-                Some(0) if starts_request(stream.peek(OPENING_BYTES)) => return,
+                Some(0) if Opening::follows(self.previous, stream.peek(OPENING_BYTES)) => break,
                 Some(at) => self.skip(stream, at.max(1)),
                 None => self.skip(stream, stream.ahead().len()),
             }
+        }
+        if !Opening::of(stream.peek(OPENING_BYTES)).is_some_and(Opening::is_element) {
+            self.envelope = None;
         }
     }
 
@@ -99,97 +185,12 @@ impl Splitter {
     }
 }
 
+fn unclosed(scanned: usize, offset: Offset) -> Damage {
+    if scanned > MAX_BATCH_BYTES { offset.too_large() } else { offset.cut_off() }
+}
+
 fn skip_rest_of_line(stream: &mut Stream<'_>) {
     while !matches!(stream.peek(1), [] | [b'\n']) {
         stream.skip(memchr::memchr(b'\n', stream.ahead()).unwrap_or(stream.ahead().len()));
-    }
-}
-
-/// None for an empty request.
-pub fn request(payload: Vec<u8>, position: Position) -> Result<Option<(Position, Request)>, Fault> {
-    match signal_of(&payload) {
-        Some(signal) => Ok(Some((position, Request { signal, encoding: Encoding::Json, payload }))),
-        None if payload.iter().filter(|byte| !byte.is_ascii_whitespace()).eq(b"{}") => Ok(None),
-        None => Err(position.fault(
-            "malformed",
-            r#"this record has no "resourceSpans", "resourceMetrics" or "resourceLogs""#,
-        )),
-    }
-}
-
-pub fn starts_request(text: &[u8]) -> bool {
-    let opening = text.get(..OPENING_BYTES).unwrap_or(text);
-    let first_key = opening.strip_prefix(b"{").map(<[u8]>::trim_ascii_start);
-    matches!(first_key, Some([b'"', b'r' | b'R' | b'b' | b't', ..])) && signal_of(opening).is_some()
-}
-
-/// The length of the object that the stream starts with, or how far it went without being closed.
-fn measure(stream: &mut Stream<'_>) -> Result<usize, usize> {
-    let mut scan = Scan::default();
-    loop {
-        let stop = scan.advance(stream.ahead());
-        let goes_on = match stop {
-            _ if scan.at > MAX_BATCH_BYTES => false,
-            Stop::Closed => return Ok(scan.at),
-            Stop::StringCutOff => false,
-            Stop::OutOfText => stream.read_more(),
-            Stop::ObjectOnNewLine => {
-                !stream.peek(scan.at + OPENING_BYTES).get(scan.at..).is_some_and(starts_request)
-            }
-        };
-        if !goes_on {
-            return Err(scan.at);
-        }
-    }
-}
-
-#[derive(Default)]
-struct Scan {
-    at: usize,
-    depth: usize,
-    in_string: bool,
-    escaped: bool,
-    at_line_start: bool,
-}
-
-enum Stop {
-    Closed,
-    OutOfText,
-    /// By the end of its line, or by the start of another object.
-    StringCutOff,
-    /// Before a brace that may open the next record.
-    ObjectOnNewLine,
-}
-
-impl Scan {
-    fn advance(&mut self, text: &[u8]) -> Stop {
-        while let Some(&byte) = text.get(self.at) {
-            match (self.in_string, byte) {
-                (true, b'\n') => return Stop::StringCutOff,
-                (true, _) if self.escaped => self.escaped = false,
-                (true, b'\\') => self.escaped = true,
-                (true, b'"') => self.in_string = false,
-                (true, _) => {
-                    let rest = text.get(self.at..).unwrap_or_default();
-                    self.at += memchr::memchr3(b'"', b'\\', b'\n', rest).unwrap_or(rest.len());
-                    continue;
-                }
-                (false, b'"') => (self.in_string, self.at_line_start) = (true, false),
-                (false, b'\n') => self.at_line_start = true,
-                (false, b'{') if std::mem::take(&mut self.at_line_start) => return Stop::ObjectOnNewLine,
-                (false, b'{') => self.depth += 1,
-                (false, b'}') if self.depth <= 1 => {
-                    self.at += 1;
-                    return Stop::Closed;
-                }
-                (false, b'}') => self.depth -= 1,
-                (false, b'a'..=b'z') if text.split_at(self.at).0.ends_with(b"{\"") => {
-                    return Stop::StringCutOff;
-                }
-                (false, _) => {}
-            }
-            self.at += 1;
-        }
-        Stop::OutOfText
     }
 }

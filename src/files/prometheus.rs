@@ -3,57 +3,47 @@
 mod encode;
 mod line;
 mod scrape;
+mod servers;
+mod timeline;
 
 use std::collections::VecDeque;
 use std::mem::take;
-use std::time::Duration;
 
 use bstr::ByteSlice;
 
 use self::line::Line;
-use self::scrape::Scrape;
+pub use self::scrape::Scrape;
+pub use self::timeline::{Origin, Timeline};
+use super::record::{Framed, Offset};
 use super::stream::Stream;
-use super::{Found, Position};
 use crate::otlp::MAX_BATCH_BYTES;
-use crate::{Encoding, Request, Signal, Timestamp};
 
-/// A scrape does not say when it was taken. This is the interval in Prometheus's own example config.
-const ASSUMED_INTERVAL: Duration = Duration::from_secs(15);
-
-/// Some clients work their start time out anew for each scrape, from a boot time that wavers.
-const START_TIME_JITTER: Duration = Duration::from_secs(2);
+const HEAD_BYTES: usize = 4096;
 
 pub fn is_scrape(stream: &mut Stream<'_>) -> bool {
-    if matches!(stream.peek(1), [b'{' | b'[']) {
+    if starts_as_json(stream) {
         return false;
     }
-    let head = stream.peek(4096);
+    let head = stream.peek(HEAD_BYTES);
     let mut lines = head.lines().map(Line::parse).filter(|line| !matches!(line, Ok(Line::Nothing)));
     has_declaration(head) || matches!(lines.next(), Some(Ok(Line::Sample(_))))
 }
 
+/// A sample with a quoted name starts with a brace too, but no colon follows that name. This reads no
+/// further than it must, since JSON in a pipe may be all that comes for a while.
+fn starts_as_json(stream: &mut Stream<'_>) -> bool {
+    if stream.peek(2) != b"{\"" {
+        return matches!(stream.peek(1), [b'{' | b'[']);
+    }
+    let after_name = (4..HEAD_BYTES).find_map(|length| match stream.peek(length) {
+        [_, _, .., b'"', next] => Some(*next),
+        _ => None,
+    });
+    !matches!(after_name, Some(b',' | b'}'))
+}
+
 pub fn has_declaration(head: &[u8]) -> bool {
     head.lines().any(|line| line.starts_with(b"# TYPE ") || line.starts_with(b"# HELP "))
-}
-
-/// Gives times to scrapes, across all files.
-#[derive(Default)]
-pub struct Timeline {
-    start: Timestamp,
-    latest: Timestamp,
-}
-
-impl Timeline {
-    /// When the scraped process started, if it says so, and when we take the scrape to have been made.
-    fn place(&mut self, scrape: &Scrape) -> (Timestamp, Timestamp) {
-        if scrape.process_start.since(self.start).max(self.start.since(scrape.process_start))
-            > START_TIME_JITTER
-        {
-            self.start = scrape.process_start;
-        }
-        self.latest = self.latest.max(scrape.process_start).max(scrape.last_created) + ASSUMED_INTERVAL;
-        (self.start, self.latest)
-    }
 }
 
 /// The scrapes of one file. A new one starts where a metric or a series comes again.
@@ -64,59 +54,55 @@ pub struct Scrapes {
     /// Of `scrape`.
     lines_before: u64,
     bytes: usize,
-    ready: VecDeque<Found>,
+    ready: VecDeque<Framed<Scrape>>,
 }
 
 impl Scrapes {
-    pub fn next(&mut self, stream: &mut Stream<'_>, timeline: &mut Timeline) -> Option<Found> {
+    pub fn next(&mut self, stream: &mut Stream<'_>) -> Option<Framed<Scrape>> {
         while self.ready.is_empty() {
             let length = line_length(stream);
             self.bytes += length;
             if self.bytes > MAX_BATCH_BYTES {
                 // Where the next scrape starts cannot be told without keeping this one.
                 *stream = Stream::ended(None);
-                let mut fault = Position::Line(take(self).lines_before + 1).too_large();
-                fault.message += ", so the rest was not read";
-                return Some(Err(fault));
+                let mut damage = Offset::Line(take(self).lines_before + 1).too_large();
+                damage.message += ", so the rest was not read";
+                return Some(Err(damage));
             }
             if length == 0 {
-                self.finish(timeline);
+                self.finish();
                 break;
             }
-            self.take_line(stream.peek(length), timeline);
+            self.take_line(stream.peek(length));
             self.lines_read += 1;
             stream.skip(length);
         }
         self.ready.pop_front()
     }
 
-    fn take_line(&mut self, text: &[u8], timeline: &mut Timeline) {
-        let position = Position::Line(self.lines_read + 1);
+    fn take_line(&mut self, text: &[u8]) {
+        let offset = Offset::Line(self.lines_read + 1);
         let taken = Line::parse(text).and_then(|line| {
-            if !self.scrape.add(&line, position)? {
+            if !self.scrape.add(&line, offset)? {
                 let sequel = self.scrape.sequel(&line);
-                self.finish(timeline);
+                self.finish();
                 self.scrape = sequel;
-                self.scrape.add(&line, position)?;
+                self.scrape.add(&line, offset)?;
             }
             Ok(())
         });
         if let Err(problem) = taken {
             let message = format!("this line is not Prometheus text: {problem}");
-            self.ready.push_back(Err(position.fault("malformed", message)));
+            self.ready.push_back(Err(offset.damage("malformed", message)));
         }
     }
 
-    fn finish(&mut self, timeline: &mut Timeline) {
-        let (scrape, position) = (take(&mut self.scrape), Position::Line(self.lines_before + 1));
-        (self.lines_before, self.bytes) = (self.lines_read, 0);
-        if scrape.metrics.is_empty() {
-            return;
+    fn finish(&mut self) {
+        let (mut scrape, offset) = (take(&mut self.scrape), Offset::Line(self.lines_before + 1));
+        (self.lines_before, scrape.bytes) = (self.lines_read, take(&mut self.bytes));
+        if !scrape.metrics.is_empty() {
+            self.ready.push_back(Ok((offset, scrape)));
         }
-        let (start, time) = timeline.place(&scrape);
-        let payload = encode::request(&scrape, start, time, &mut |fault| self.ready.push_back(Err(fault)));
-        let request = |payload| Request { signal: Signal::Metrics, encoding: Encoding::Protobuf, payload };
-        self.ready.extend(payload.map(|payload| Ok((position, request(payload)))));
     }
 }
 

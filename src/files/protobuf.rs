@@ -2,8 +2,9 @@
 
 use std::io::{self, Read};
 
+use super::record::{Damage, Framed, Offset};
 use super::stream::Stream;
-use super::{Fault, Found, Position, json, zstd};
+use super::{json, zstd};
 use crate::otlp::wire::{LEN, Malformed, Reader};
 use crate::otlp::{Data, Item, Limits, LogRecord, MAX_BATCH_BYTES, Message, Metric, Span, Value};
 use crate::{Encoding, Request, Signal};
@@ -27,9 +28,9 @@ pub fn is_bare(stream: &mut Stream<'_>) -> bool {
 }
 
 /// Requests that were joined read as one, so a file over the limit is split between its resources.
-pub fn next_bare(stream: &mut Stream<'_>) -> Option<Found> {
+pub fn next_bare(stream: &mut Stream<'_>) -> Option<Framed> {
     loop {
-        let position = Position::Byte(stream.consumed());
+        let offset = Offset::Byte(stream.consumed());
         let mut length = 0;
         while let Some(next) = stream.peek(length + OPENING_BYTES).get(length..).and_then(field_length)
             && next <= MAX_BATCH_BYTES - length
@@ -42,26 +43,26 @@ pub fn next_bare(stream: &mut Stream<'_>) -> Option<Found> {
             let next = field_length(stream.peek(OPENING_BYTES));
             stream.skip(next.unwrap_or(usize::MAX));
             return Some(Err(match next {
-                Some(..=MAX_BATCH_BYTES) => position.cut_off(),
-                Some(_) => position.too_large(),
-                None => position.fault("malformed", "from here on this is not OTLP protobuf"),
+                Some(..=MAX_BATCH_BYTES) => offset.cut_off(),
+                Some(_) => offset.too_large(),
+                None => offset.damage("malformed", "from here on this is not OTLP protobuf"),
             }));
         }
         let payload = stream.peek(length).to_vec();
         stream.skip(length);
-        if let Some(found) = request(payload, position).transpose() {
+        if let Some(found) = request(payload, offset).transpose() {
             return Some(found);
         }
     }
 }
 
-pub fn next_length_prefixed(stream: &mut Stream<'_>) -> Option<Found> {
+pub fn next_length_prefixed(stream: &mut Stream<'_>) -> Option<Framed> {
     loop {
         stream.peek(1).first()?;
-        let position = Position::Byte(stream.consumed());
-        let found = take_record(stream, position).and_then(|payload| match payload.first() {
-            Some(b'{') => json::request(payload, position),
-            _ => request(payload, position),
+        let offset = Offset::Byte(stream.consumed());
+        let found = take_record(stream, offset).and_then(|payload| match payload.first() {
+            Some(b'{') => json::request(payload, offset).map(|request| Some(offset).zip(request)),
+            _ => request(payload, offset),
         });
         if let Some(found) = found.transpose() {
             return Some(found);
@@ -69,35 +70,35 @@ pub fn next_length_prefixed(stream: &mut Stream<'_>) -> Option<Found> {
     }
 }
 
-fn take_record(stream: &mut Stream<'_>, position: Position) -> Result<Vec<u8>, Fault> {
+fn take_record(stream: &mut Stream<'_>, offset: Offset) -> Result<Vec<u8>, Damage> {
     let Some(length) = record_length(stream) else {
         let is_cut_off = stream.peek(PREFIX_BYTES + OPENING_BYTES).len() < PREFIX_BYTES + OPENING_BYTES;
         skip_to_record(stream);
         let message = format!("no record starts here, or before byte {}", stream.consumed());
-        return Err(if is_cut_off { position.cut_off() } else { position.fault("malformed", message) });
+        return Err(if is_cut_off { offset.cut_off() } else { offset.damage("malformed", message) });
     };
     stream.skip(PREFIX_BYTES);
     let payload = match length {
         ..=MAX_BATCH_BYTES => match stream.peek(length) {
-            bytes if bytes.len() < length => Err(position.cut_off()),
-            bytes if zstd::starts(bytes) => decompress(bytes, position),
+            bytes if bytes.len() < length => Err(offset.cut_off()),
+            bytes if zstd::starts(bytes) => decompress(bytes, offset),
             bytes => Ok(bytes.to_vec()),
         },
-        _ => Err(position.too_large()),
+        _ => Err(offset.too_large()),
     };
     stream.skip(length);
     payload
 }
 
-fn decompress(frame: &[u8], position: Position) -> Result<Vec<u8>, Fault> {
+fn decompress(frame: &[u8], offset: Offset) -> Result<Vec<u8>, Damage> {
     let mut payload = Vec::new();
     match zstd::Decoder::new(frame).take(MAX_BATCH_BYTES as u64 + 1).read_to_end(&mut payload) {
         Ok(..=MAX_BATCH_BYTES) => Ok(payload),
-        Ok(_) => Err(position.too_large()),
+        Ok(_) => Err(offset.too_large()),
         Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
-            Err(position.fault("too_large", error.to_string()))
+            Err(offset.damage("too_large", error.to_string()))
         }
-        Err(_) => Err(position.fault("malformed", "this record's zstd data is damaged")),
+        Err(_) => Err(offset.damage("malformed", "this record's zstd data is damaged")),
     }
 }
 
@@ -151,17 +152,14 @@ fn field_length(bytes: &[u8]) -> Option<usize> {
 }
 
 /// None for a request with no items.
-fn request(payload: Vec<u8>, position: Position) -> Result<Option<(Position, Request)>, Fault> {
+fn request(payload: Vec<u8>, offset: Offset) -> Result<Option<(Offset, Request)>, Damage> {
     let signal = match first_item(&payload, 0) {
         Ok(None) => return Ok(None),
         Ok(Some(item)) => signal_of(item),
         Err(_) => None,
     };
-    let unknown = || position.fault("malformed", "this record is not OTLP protobuf of any signal");
-    Ok(Some((
-        position,
-        Request { signal: signal.ok_or_else(unknown)?, encoding: Encoding::Protobuf, payload },
-    )))
+    let unknown = || offset.damage("malformed", "this record is not OTLP protobuf of any signal");
+    Ok(Some((offset, Request { signal: signal.ok_or_else(unknown)?, encoding: Encoding::Protobuf, payload })))
 }
 
 fn first_item(message: &[u8], depth: usize) -> Result<Option<&[u8]>, Malformed> {

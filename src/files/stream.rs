@@ -1,8 +1,16 @@
+//! Looking ahead in a reader.
+
 use std::io::{self, BufRead, Read};
+
+use bstr::ByteSlice;
 
 use crate::otlp::MAX_BATCH_BYTES;
 
-const CHUNK_BYTES: usize = 64 << 10;
+const HEAD_BYTES: usize = 4096;
+
+/// Reads start small and grow, since thousands of small files may be open at once.
+const MIN_CHUNK_BYTES: u64 = 8 << 10;
+const MAX_CHUNK_BYTES: u64 = 64 << 10;
 
 /// Reading on past bad data must end somewhere, or an endless line would never be refused.
 const MAX_BYTES_WITHOUT_A_RECORD: usize = 4 * MAX_BATCH_BYTES;
@@ -17,6 +25,10 @@ pub struct Stream<'r> {
     start: usize,
     end: usize,
     consumed: u64,
+    /// The first bytes, as far as they have been read.
+    pub head: Vec<u8>,
+    /// The NUL bytes that have been skipped.
+    pub padding: u64,
     bytes_without_a_record: usize,
     failure: Option<io::Error>,
 }
@@ -28,7 +40,17 @@ impl<'r> Stream<'r> {
 
     pub fn ended(failure: Option<io::Error>) -> Self {
         let buffer = Vec::new();
-        Self { source: None, buffer, start: 0, end: 0, consumed: 0, bytes_without_a_record: 0, failure }
+        Self {
+            source: None,
+            buffer,
+            start: 0,
+            end: 0,
+            consumed: 0,
+            head: Vec::new(),
+            padding: 0,
+            bytes_without_a_record: 0,
+            failure,
+        }
     }
 
     pub fn ahead(&self) -> &[u8] {
@@ -48,8 +70,9 @@ impl<'r> Stream<'r> {
             self.buffer.copy_within(self.start..self.end, 0);
             (self.start, self.end) = (0, self.end - self.start);
         }
-        self.buffer.resize(self.buffer.len().max(self.end + CHUNK_BYTES), 0);
-        let room = self.buffer.get_mut(self.end..self.end + CHUNK_BYTES).unwrap_or_default();
+        let chunk = (self.consumed + self.end as u64).clamp(MIN_CHUNK_BYTES, MAX_CHUNK_BYTES) as usize;
+        self.buffer.resize(self.buffer.len().max(self.end + chunk), 0);
+        let room = self.buffer.get_mut(self.end..self.end + chunk).unwrap_or_default();
         let result = loop {
             match source.read(room) {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
@@ -58,6 +81,7 @@ impl<'r> Stream<'r> {
             }
         };
         if let Ok(count @ 1..) = result {
+            self.head.extend(room.iter().take(count.min(HEAD_BYTES - self.head.len())));
             self.end += count;
             self.bytes_without_a_record += count;
             return true;
@@ -75,6 +99,17 @@ impl<'r> Stream<'r> {
             if count == 0 || !self.read_more() {
                 return;
             }
+        }
+    }
+
+    /// Passes over a run of NUL bytes, but for the last `kept`.
+    pub fn skip_padding(&mut self, kept: usize) {
+        loop {
+            self.peek(kept + 1);
+            let zeros = self.ahead().find_not_byteset([0]).unwrap_or(self.ahead().len());
+            let Some(count @ 1..) = zeros.checked_sub(kept) else { return };
+            self.skip(count);
+            self.padding += count as u64;
         }
     }
 

@@ -1,7 +1,7 @@
 //! How a struct of the model is read from protobuf and written back.
 //!
 //! [`message!`] declares a struct with its field numbers, and a field's Rust type decides its wire
-//! type: `u64` is `fixed64`, `u32` a varint, and so on.
+//! type: `u64` is `fixed64`, `u32` a varint, and so on. After `as` comes a function to read it with instead.
 
 use super::wire::{LEN, Malformed, Reader, Tag, Writer};
 use super::{MAX_DEPTH, Text};
@@ -82,10 +82,12 @@ pub struct Rest {
 
 /// Declares a struct that is a protobuf message. `LENGTH_BYTES` is how wide its length usually is.
 macro_rules! message {
+    (@read) => { Field::read };
+    (@read $read:path) => { $read };
     (
         $(#[$meta:meta])*
         pub struct $name:ident<$a:lifetime $(, $item:ident)?> {
-            $($(#[$field_meta:meta])* $number:literal $(| $other:literal)* => $field:ident: $type:ty,)*
+            $($(#[$field_meta:meta])* $number:literal $(| $other:literal)* => $field:ident: $type:ty $(as $read:path)?,)*
         }
         $(unsent { $($(#[$unsent_meta:meta])* $unsent:ident: $unsent_type:ty,)* })?
         LENGTH_BYTES = $width:literal
@@ -107,7 +109,7 @@ macro_rules! message {
                     let mut reader = Reader::new(bytes);
                     while let Some(tag) = reader.tag()? {
                         match tag.number() {
-                            $($number $(| $other)* => Field::read(&mut self.$field, tag, &mut reader, limits)
+                            $($number $(| $other)* => $crate::otlp::field::message!(@read $($read)?)(&mut self.$field, tag, &mut reader, limits)
                                 .map_err(|error| error.within(stringify!($field)))?,)*
                             _ => self.rest.unknown.extend_from_slice(reader.skip(tag)?),
                         }

@@ -15,6 +15,17 @@ macro_rules! id {
             pub fn is_none(self) -> bool {
                 self == Self::default()
             }
+
+            /// OTLP says that an id which is not valid counts as absent in a log record.
+            pub(super) fn read_or_none(
+                &mut self,
+                tag: Tag,
+                reader: &mut Reader<'_>,
+                _: &mut Limits,
+            ) -> Result<(), Malformed> {
+                self.0 = reader.bytes(tag)?.as_array().copied().unwrap_or_default();
+                Ok(())
+            }
         }
 
         impl fmt::Display for $name {

@@ -9,5 +9,6 @@ mod scalar;
 mod schema;
 mod write;
 
+pub use cursor::Cursor;
 pub use read::{signal_of, to_protobuf};
 pub use write::from_protobuf;

@@ -11,8 +11,8 @@ message! {
         6 => attributes: Attributes<'a>,
         7 => dropped_attributes_count: u32,
         8 => flags: Flags,
-        9 => trace_id: TraceId,
-        10 => span_id: SpanId,
+        9 => trace_id: TraceId as TraceId::read_or_none,
+        10 => span_id: SpanId as SpanId::read_or_none,
         11 => observed_time: Timestamp,
         12 => event_name: Text<'a>,
     }

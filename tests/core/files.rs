@@ -1,16 +1,19 @@
 //! Files in every form give what a clean one gives, and damage loses nothing but what it touches.
 
+mod large;
+mod other_tools;
+
 use std::io::{self, Read, Write};
 
+use opentelemetry_proto::tonic::logs::v1::LogsData;
+use prost::Message;
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use serde_json::{Value, json};
 use spansieve::files::{self, ReadError};
 use spansieve::{Request, Signal};
 
 use crate::build::{NOON, SECOND, span, traces};
-use crate::run::{config_error, example, recording, run, vllm_traces};
-
-const NOTHING: &str = "processors: {}";
+use crate::run::{PASS_THROUGH, config_error, example, recording, run, vllm_traces};
 
 /// Gives a few bytes at a time, as a pipe may.
 struct Trickle<'a>(&'a [u8]);
@@ -36,7 +39,18 @@ pub fn read_all<R: Read>(readers: impl IntoIterator<Item = R>) -> (Vec<Request>,
 /// A file's requests as protobuf, and its errors.
 pub fn read(file: &[u8]) -> (Vec<Request>, Vec<String>) {
     let (requests, errors) = read_all([Trickle(file)]);
-    (run(NOTHING, &requests).batches, errors.iter().map(ToString::to_string).collect())
+    (run(PASS_THROUGH, &requests).batches, errors.iter().map(ToString::to_string).collect())
+}
+
+pub fn case(name: &str) -> Vec<u8> {
+    std::fs::read(example("../tests/cases/files").join(name)).unwrap()
+}
+
+/// The first line of each.
+fn notes(file: &[u8]) -> Vec<String> {
+    let mut records = files::read([("f".to_owned(), file)]);
+    records.by_ref().for_each(drop);
+    records.notes().iter().map(|note| note.message.lines().next().unwrap().to_owned()).collect()
 }
 
 /// Four requests of the vLLM recording, as JSON and as protobuf.
@@ -109,11 +123,43 @@ fn every_form_of_a_file_gives_the_same_requests() {
 }
 
 #[test]
+fn nul_bytes_that_rotation_has_left_are_skipped_with_a_note() {
+    let file = case("leading-nul.jsonl");
+    let (requests, errors) = read(&file);
+    assert_eq!((run(PASS_THROUGH, &requests).spans().len(), errors), (3, vec![]));
+    assert_eq!(notes(&file), ["f: skipped 4096 NUL bytes"]);
+
+    let (lines, expected) = sample();
+    let indented = format!("{:#}", serde_json::from_str::<Value>(&lines[0]).unwrap());
+    for record in [lines[0].clone().into(), indented.into(), prefixed(&expected[0].payload)] {
+        for zeros in 4..9 {
+            assert!(read(&[vec![0; zeros], record.clone()].concat()) == (expected[..1].to_vec(), vec![]));
+        }
+    }
+    assert!(read(lines.join("\n\0\0\0").as_bytes()) == (expected, vec![]));
+}
+
+#[test]
+fn a_log_record_with_an_invalid_id_is_read_without_it() {
+    let (requests, errors) = read(&case("log-short-trace-id.jsonl"));
+    let logs = run(PASS_THROUGH, &requests).logs();
+    assert_eq!((logs.len(), logs[1].trace_id.len(), errors), (2, 0, vec![]));
+
+    let mut data: LogsData = run(PASS_THROUGH, &requests).decoded(Signal::Logs).remove(0);
+    let record = &mut data.resource_logs[0].scope_logs[0].log_records[1];
+    (record.trace_id, record.span_id) = (vec![1; 8], vec![1; 3]);
+    assert_eq!(
+        run(PASS_THROUGH, &[Request { payload: data.encode_to_vec(), ..requests[0].clone() }]).logs(),
+        logs
+    );
+}
+
+#[test]
 fn the_signal_of_protobuf_is_told_from_its_content() {
     for signal in [Signal::Traces, Signal::Metrics, Signal::Logs] {
         for folder in ["sdks/litellm", "sdks/otel-genai"] {
             let requests =
-                run(NOTHING, &recording(signal, &format!("{folder}/{}.jsonl", signal.name()))).batches;
+                run(PASS_THROUGH, &recording(signal, &format!("{folder}/{}.jsonl", signal.name()))).batches;
             let file: Vec<_> = requests.iter().flat_map(|request| prefixed(&request.payload)).collect();
             assert!(read(&file) == (requests.clone(), vec![]));
             assert!(read(&requests[0].payload) == (requests[..1].to_vec(), vec![]));
@@ -208,9 +254,7 @@ fn a_file_with_no_data_is_named_for_what_it_looks_like() {
         (b"\n \n", "it is empty"),
         (b"[]", "it has no spans"),
         (br#"{"resourceSpans": [{"spans": [{"name": "misplaced"}]}]}"#, "it has no spans"),
-        (br#"{"data": [{"traceID": "1", "spans": [{"spanID": "2", "operationName": "a"}]}]}"#, "Jaeger JSON"),
         (br#"[{"traceId": "1", "id": "2", "timestamp": 3}, {"traceId": "1"}]"#, "Zipkin JSON"),
-        (br#"{"name": "a", "context": {"trace_id": "0x1", "span_id": "0x2"}}"#, "console output"),
         (b"{\"level\": 1}\n{\"level\": 2}\n", "JSON of another kind"),
         (b"processors:\n  batch: {}\n", "a Collector config"),
         (b"<!doctype html>", "HTML"),

@@ -1,9 +1,9 @@
 //! A scrape as an OTLP request.
 
 use super::line::{Labels, MetricType};
-use super::scrape::{self, Scrape, Series};
+use super::scrape::{Scrape, ScrapedMetric, ScrapedSeries};
 use crate::Timestamp;
-use crate::files::Fault;
+use crate::files::record::Damage;
 use crate::genai::engine_of;
 use crate::otlp::{
     Attributes, Data, Groups, HistogramPoint, Message, Metric, Number, NumberPoint, Points, Quantile,
@@ -11,12 +11,13 @@ use crate::otlp::{
 };
 use crate::wording::plain;
 
-/// None if no series is sound.
+/// None if no series is complete.
 pub fn request(
     scrape: &Scrape,
+    instance: Option<&str>,
     start: Timestamp,
     time: Timestamp,
-    report: &mut impl FnMut(Fault),
+    report: &mut impl FnMut(Damage),
 ) -> Option<Vec<u8>> {
     let mut scope = ScopeGroup::<Metric>::default();
     scope.scope.name = text("spansieve");
@@ -27,6 +28,9 @@ pub fn request(
     // A scrape has no job to name its service by.
     if let Some(engine) = scrape.metrics.iter().find_map(|metric| engine_of(&metric.name)) {
         group.resource.attributes.push("service.name", engine.into());
+    }
+    if let Some(instance) = instance {
+        group.resource.attributes.push("service.instance.id", instance.into());
     }
     let mut bytes = Vec::new();
     Groups { resources: vec![group], ..Groups::default() }.encode(&mut bytes);
@@ -41,10 +45,10 @@ struct Stamp<'a> {
 }
 
 fn metric<'a>(
-    scraped: &'a scrape::Metric,
+    scraped: &'a ScrapedMetric,
     start: Timestamp,
     time: Timestamp,
-    report: &mut impl FnMut(Fault),
+    report: &mut impl FnMut(Damage),
 ) -> Option<Metric<'a>> {
     let kind = scraped.declaration.kind;
     let start_time =
@@ -57,7 +61,7 @@ fn metric<'a>(
     };
     let mut in_order: Vec<_> = scraped.series.iter().collect();
     in_order.sort_by_key(|(_, series)| series.rank);
-    let mut any_is_sound = false;
+    let mut has_points = false;
     for (labels, series) in in_order {
         let stamp = Stamp { attributes: attributes(labels), start_time, time: series.time.unwrap_or(time) };
         let added = match &mut data {
@@ -66,18 +70,18 @@ fn metric<'a>(
             Data::Summary(data) => summary(series, stamp).map(|point| data.points.push(point)),
             _ => None,
         };
-        any_is_sound |= added.is_some();
+        has_points |= added.is_some();
         if added.is_none() {
             let message = format!(
                 "the counts of this series of {} are incomplete or do not add up",
                 plain(&scraped.name)
             );
-            report(series.position.fault("malformed", message));
+            report(series.offset.damage("malformed", message));
         }
     }
     let (name, description) = (text(&scraped.name), text(&scraped.declaration.help));
     let metadata = [(text("prometheus.type"), kind.name().into())].into_iter().collect();
-    any_is_sound.then(|| Metric { name, description, data, metadata, ..Metric::default() })
+    has_points.then(|| Metric { name, description, data, metadata, ..Metric::default() })
 }
 
 fn cumulative<'a, P: Default>() -> Points<'a, P> {
@@ -88,13 +92,16 @@ fn attributes(labels: &Labels) -> Attributes<'_> {
     labels.iter().map(|(name, value)| (text(name), Value::Str(text(value)))).collect()
 }
 
-fn number<'a>(series: &Series, Stamp { attributes, start_time, time }: Stamp<'a>) -> Option<NumberPoint<'a>> {
+fn number<'a>(
+    series: &ScrapedSeries,
+    Stamp { attributes, start_time, time }: Stamp<'a>,
+) -> Option<NumberPoint<'a>> {
     let value = Some(Number::Double(series.value?));
     Some(NumberPoint { attributes, start_time, time, value, ..NumberPoint::default() })
 }
 
 fn histogram<'a>(
-    series: &Series,
+    series: &ScrapedSeries,
     Stamp { attributes, start_time, time }: Stamp<'a>,
 ) -> Option<HistogramPoint<'a>> {
     let mut buckets = steps(series);
@@ -119,7 +126,7 @@ fn histogram<'a>(
 }
 
 fn summary<'a>(
-    series: &Series,
+    series: &ScrapedSeries,
     Stamp { attributes, start_time, time }: Stamp<'a>,
 ) -> Option<SummaryPoint<'a>> {
     let quantile = |(quantile, value)| Quantile { quantile, value, ..Quantile::default() };
@@ -136,7 +143,7 @@ fn summary<'a>(
     })
 }
 
-fn steps(series: &Series) -> Vec<(f64, f64)> {
+fn steps(series: &ScrapedSeries) -> Vec<(f64, f64)> {
     let mut steps: Vec<_> =
         series.steps.iter().map(|(&bits, &value)| (f64::from_bits(bits), value)).collect();
     steps.sort_by(|a, b| a.0.total_cmp(&b.0));

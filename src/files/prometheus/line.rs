@@ -1,14 +1,17 @@
 //! One line of Prometheus's text format, or of OpenMetrics.
 
+use std::borrow::Cow;
+
 use bstr::ByteSlice;
 
 use crate::Timestamp;
+use crate::text::without_byte_order_mark;
 
 pub enum Line<'a> {
     /// A blank line or a comment.
     Nothing,
-    Help(&'a [u8], Vec<u8>),
-    Type(&'a [u8], MetricType),
+    Help(MetricName<'a>, Vec<u8>),
+    Type(MetricName<'a>, MetricType),
     Sample(Sample<'a>),
     /// OpenMetrics ends a scrape with `# EOF`.
     End,
@@ -24,11 +27,14 @@ pub enum MetricType {
     Unknown,
 }
 
+/// Also a label's name.
+pub type MetricName<'a> = Cow<'a, [u8]>;
+
 /// Sorted by name.
 pub type Labels = Vec<(Vec<u8>, Vec<u8>)>;
 
 pub struct Sample<'a> {
-    pub name: &'a [u8],
+    pub name: MetricName<'a>,
     pub labels: Labels,
     pub value: f64,
     pub time: Option<Timestamp>,
@@ -56,11 +62,11 @@ impl MetricType {
 
 impl<'a> Line<'a> {
     pub fn parse(text: &'a [u8]) -> Result<Self, Problem> {
-        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).trim_ascii_start();
+        let text = without_byte_order_mark(text).trim_ascii_start();
         let Some(comment) = text.strip_prefix(b"#") else {
             return if text.is_empty() { Ok(Self::Nothing) } else { sample(text).map(Self::Sample) };
         };
-        let (keyword, rest) = split_name(comment);
+        let (keyword, rest) = split_word(comment);
         let (name, rest) = split_name(rest);
         Ok(match keyword {
             b"HELP" => Self::Help(name, unescape(rest.trim_end_with(|c| c == '\r' || c == '\n'), None).0),
@@ -72,13 +78,17 @@ impl<'a> Line<'a> {
 }
 
 fn sample(text: &[u8]) -> Result<Sample<'_>, Problem> {
-    let (name, mut rest) = split_name(text);
-    if name.first().is_none_or(u8::is_ascii_digit) {
-        return Err("expected a metric's name");
+    const NO_NAME: Problem = "expected a metric's name";
+    let (word, mut rest) = split_word(text);
+    if word.first().map_or(!rest.starts_with(b"{"), u8::is_ascii_digit) {
+        return Err(NO_NAME);
     }
-    let mut labels = Labels::new();
+    let (mut name, mut labels) = (Cow::Borrowed(word), Labels::new());
     if let Some(inside) = rest.strip_prefix(b"{") {
-        (labels, rest) = read_labels(inside)?;
+        (labels, rest) = read_labels(inside, &mut name)?;
+    }
+    if name.is_empty() {
+        return Err(NO_NAME);
     }
     // What follows a `#` is an exemplar.
     let words = rest.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
@@ -92,7 +102,8 @@ fn sample(text: &[u8]) -> Result<Sample<'_>, Problem> {
     }
 }
 
-fn read_labels(mut rest: &[u8]) -> Result<(Labels, &[u8]), Problem> {
+/// A metric's name that needs quotation marks stands among its labels, without a value.
+fn read_labels<'a>(mut rest: &'a [u8], metric: &mut MetricName<'a>) -> Result<(Labels, &'a [u8]), Problem> {
     const FORM: Problem = r#"expected labels as {name="value",...}"#;
     let mut labels = Labels::new();
     loop {
@@ -100,6 +111,10 @@ fn read_labels(mut rest: &[u8]) -> Result<(Labels, &[u8]), Problem> {
         if name.is_empty() {
             labels.sort();
             return Ok((labels, after.strip_prefix(b"}").ok_or(FORM)?));
+        }
+        if metric.is_empty() && !after.starts_with(b"=") {
+            (*metric, rest) = (name, after.strip_prefix(b",").unwrap_or(after));
+            continue;
         }
         let quoted = after.strip_prefix(b"=").and_then(|after| after.trim_ascii_start().strip_prefix(b"\""));
         let (value, after) = unescape(quoted.ok_or(FORM)?, Some(b'"'));
@@ -112,8 +127,16 @@ fn read_labels(mut rest: &[u8]) -> Result<(Labels, &[u8]), Problem> {
     }
 }
 
-/// A name, and what follows the blanks after it.
-fn split_name(text: &[u8]) -> (&[u8], &[u8]) {
+/// A name, which since Prometheus 3 may be any text in quotation marks, and what follows the blanks after it.
+fn split_name(text: &[u8]) -> (MetricName<'_>, &[u8]) {
+    let (word, rest) = split_word(text);
+    match rest.strip_prefix(b"\"").filter(|_| word.is_empty()).map(|quoted| unescape(quoted, Some(b'"'))) {
+        Some((name, Some(rest))) => (name.into(), rest.trim_start_with(char::is_whitespace)),
+        _ => (word.into(), rest),
+    }
+}
+
+fn split_word(text: &[u8]) -> (&[u8], &[u8]) {
     // A page copied from a browser has no-break spaces.
     let text = text.trim_start_with(char::is_whitespace);
     let length = text.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"_:.".contains(byte)).count();

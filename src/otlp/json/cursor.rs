@@ -9,6 +9,7 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, IgnoredAny, Visitor};
 
 use crate::otlp::Malformed;
+use crate::text::without_byte_order_mark;
 
 #[derive(Clone)]
 pub struct Cursor<'a> {
@@ -18,7 +19,7 @@ pub struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a [u8]) -> Self {
-        Self { text, rest: text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text) }
+        Self { text, rest: without_byte_order_mark(text) }
     }
 
     /// Passes over `byte` if it comes next, blanks aside.

@@ -117,7 +117,7 @@ impl Transcoder<'_> {
     fn item(&mut self, field: &Field) -> Result<(), Malformed> {
         let start = self.json.clone();
         let read = match field.kind {
-            FieldType::Text | FieldType::Bytes | FieldType::Id(_) => {
+            FieldType::Text | FieldType::Bytes | FieldType::Id(_) | FieldType::IdOrNothing(_) => {
                 self.json.string()?.and_then(|text| self.string(field, &text))
             }
             kind if kind.wire_type() != LEN => self.number(field)?,
@@ -131,10 +131,12 @@ impl Transcoder<'_> {
     fn string(&mut self, field: &Field, text: &[u8]) -> Option<()> {
         match field.kind {
             _ if text.is_empty() && field.shape == Shape::One => {}
-            FieldType::Id(length) => {
+            FieldType::Id(length) | FieldType::IdOrNothing(length) => {
                 let mut id = [0; 16];
                 let id = id.get_mut(..length)?;
-                read_id(text, id)?;
+                if read_id(text, id).is_none() {
+                    return matches!(field.kind, FieldType::IdOrNothing(_)).then_some(());
+                }
                 self.out.put_bytes(field.number, id);
             }
             FieldType::Bytes => self.out.put_bytes(field.number, &read_base64(text)?),

@@ -20,7 +20,7 @@ impl FieldType {
     /// For errors, which must not quote what they found.
     pub fn expectation(self) -> String {
         match self {
-            Self::Text => "a string".into(),
+            Self::Text | Self::IdOrNothing(_) => "a string".into(),
             Self::Bytes => "a string of base64".into(),
             Self::Id(bytes) => format!("{} hex digits, or {bytes} bytes as base64", 2 * bytes),
             Self::Bool => "true or false".into(),

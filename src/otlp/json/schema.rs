@@ -33,6 +33,8 @@ pub enum FieldType {
     Bytes,
     /// Of this many bytes.
     Id(usize),
+    /// An id that counts as absent if it is not valid.
+    IdOrNothing(usize),
     Bool,
     Double,
     Uint32,
@@ -216,8 +218,8 @@ messages! {
         6 "attributes": List Pair,
         7 "droppedAttributesCount": One Uint32,
         8 "flags": One Fixed32,
-        9 "traceId": One TRACE_ID,
-        10 "spanId": One SPAN_ID,
+        9 "traceId": One IdOrNothing(16),
+        10 "spanId": One IdOrNothing(8),
         11 "observedTimeUnixNano": One Fixed64,
         12 "eventName": One Text,
     }

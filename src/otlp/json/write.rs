@@ -73,7 +73,7 @@ impl Json {
         match (kind, content) {
             (_, Content::Bits(bits)) => self.number(kind, bits),
             (FieldType::Text, Content::Bytes(text)) => self.string(text),
-            (FieldType::Id(_), Content::Bytes(id)) => self.id(id),
+            (FieldType::Id(_) | FieldType::IdOrNothing(_), Content::Bytes(id)) => self.id(id),
             (FieldType::Message(fields) | FieldType::Verbatim(fields), Content::Bytes(bytes)) => {
                 self.message(fields, bytes)
             }

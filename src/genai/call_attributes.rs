@@ -1,7 +1,7 @@
 //! What a span in the standard vocabulary says about a model call.
 
 use super::call_field::CallField;
-use super::dialects::is_engine;
+use super::dialects::{is_engine, is_framework};
 use super::key_index::KeyInfo;
 use super::read::token_count;
 use crate::otlp::{Call, Span, SpanKind, StatusCode, Text, Value};
@@ -94,7 +94,7 @@ impl<'a> CallAttributes<'a> {
         match field {
             CallField::Operation => self.operation = name(),
             CallField::Provider => self.provider = name().or(self.provider),
-            CallField::System => self.provider = self.provider.or(name()),
+            CallField::System => self.provider = self.provider.or(name().filter(|name| !is_framework(name))),
             CallField::RequestModel => self.request_model = name(),
             CallField::ResponseModel => self.response_model = name(),
             CallField::ResponseId => self.response_id = name(),

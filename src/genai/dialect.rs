@@ -12,9 +12,15 @@ pub struct Dialect {
     pub scopes: &'static [&'static str],
     /// Keys that identify it, besides those of `rules`.
     pub marks: &'static [&'static str],
+    /// What is sent in place of a provider when this library is in use, though it serves no model itself.
+    pub framework_names: &'static [&'static str],
+    /// Runs before all tables, for what their conditions rest on. It must remove no attribute.
+    pub prepare: fn(&mut Record<'_, '_>),
     pub rules: &'static [KeyRule],
     /// For keys that others use too, such as `model`. These apply after `rules`.
     pub shared_rules: &'static [KeyRule],
+    /// Its sum of input and output, which shows whether those leave out the cache or reasoning.
+    pub total_key: Option<&'static str>,
     /// What a table cannot say. It runs after all tables, while the original keys are still there.
     pub finish: fn(&mut Record<'_, '_>),
     /// Keys of its own that counting reads where they stand, with or without `genai`.
@@ -65,7 +71,7 @@ pub struct Engine {
 /// The metrics that an engine exposes to Prometheus.
 pub struct EngineMetricNames {
     /// What their names start with, before a colon or an underscore.
-    pub prefix: &'static str,
+    pub prefixes: &'static [&'static str],
     pub model_label: Option<&'static str>,
     /// The rest of each name that means the same as a metric of the conventions.
     pub same_meaning: &'static [(&'static str, StandardMetric)],
@@ -77,8 +83,11 @@ impl Dialect {
             name,
             scopes: &[],
             marks: &[],
+            framework_names: &[],
+            prepare: |_| {},
             rules: &[],
             shared_rules: &[],
+            total_key: None,
             finish: |_| {},
             call_fields: &[],
             usage_keys: "",

@@ -3,16 +3,24 @@
 //! A span can be in several dialects at once, since libraries borrow each other's keys. The rules of all
 //! of them apply, in the order of [`DIALECTS`], and the first to fill a standard key wins.
 
+use std::sync::LazyLock;
+
 use super::dialect::Dialect;
 
+mod agent_framework;
+mod agno;
 mod claude_code;
 mod codex;
+mod copilot;
 mod crewai;
 mod dynamo;
 mod gemini_cli;
 mod google_adk;
+mod langchain;
 mod langfuse;
+mod langsmith;
 mod litellm;
+mod llamaindex;
 mod mcp;
 mod mlflow;
 mod openinference;
@@ -20,7 +28,9 @@ mod openlit;
 mod openllmetry;
 mod opentelemetry;
 mod pydantic_ai;
+mod semantic_kernel;
 mod sglang;
+mod strands;
 mod tensorrt_llm;
 mod tgi;
 mod vercel;
@@ -36,7 +46,15 @@ pub const DIALECTS: &[Dialect] = &[
     claude_code::DIALECT,
     codex::DIALECT,
     gemini_cli::DIALECT,
+    copilot::DIALECT,
+    langsmith::DIALECT,
+    langchain::DIALECT,
+    llamaindex::DIALECT,
     crewai::DIALECT,
+    agno::DIALECT,
+    strands::DIALECT,
+    semantic_kernel::DIALECT,
+    agent_framework::DIALECT,
     google_adk::DIALECT,
     mlflow::DIALECT,
     mcp::DIALECT,
@@ -102,11 +120,19 @@ pub fn engine_of(name: &[u8]) -> Option<&'static str> {
 /// The engine that a metric is of, and the rest of the metric's name.
 pub fn engine_of_metric(name: &[u8]) -> Option<(&'static Dialect, &[u8])> {
     DIALECTS.iter().find_map(|dialect| {
-        match name.strip_prefix(dialect.metrics.as_ref()?.prefix.as_bytes())? {
+        let mut prefixes = dialect.metrics.as_ref()?.prefixes.iter();
+        prefixes.find_map(|prefix| match name.strip_prefix(prefix.as_bytes())? {
             [b':' | b'_', own @ ..] => Some((dialect, own)),
             _ => None,
-        }
+        })
     })
+}
+
+/// Whether this names a framework or a gateway, and so says nothing of who served a call.
+pub fn is_framework(provider: &[u8]) -> bool {
+    static NAMES: LazyLock<Vec<&str>> =
+        LazyLock::new(|| DIALECTS.iter().flat_map(|dialect| dialect.framework_names).copied().collect());
+    NAMES.iter().any(|name| name.as_bytes().eq_ignore_ascii_case(provider))
 }
 
 pub fn is_engine(provider: &[u8]) -> bool {

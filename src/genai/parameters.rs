@@ -5,7 +5,7 @@ use super::read::{self, Read};
 use super::record::Record;
 use super::{keys, structure};
 
-const PARAMETERS: [(&str, &str, Read); 17] = [
+const PARAMETERS: [(&str, &str, Read); 18] = [
     ("model", keys::REQUEST_MODEL, read::name),
     ("model_name", keys::REQUEST_MODEL, read::name),
     ("max_tokens", keys::MAX_TOKENS, read::int),
@@ -22,6 +22,7 @@ const PARAMETERS: [(&str, &str, Read); 17] = [
     ("stop", keys::STOP_SEQUENCES, read::strings),
     ("stop_sequences", keys::STOP_SEQUENCES, read::strings),
     ("encoding_format", keys::ENCODING_FORMATS, read::strings),
+    ("service_tier", keys::REQUEST_SERVICE_TIER, read::name),
     ("reasoning_effort", keys::REASONING_LEVEL, read::name),
 ];
 

@@ -16,6 +16,21 @@ pub fn name<'a>(value: Value<'a>, _: &'a Arena) -> Option<Value<'a>> {
     value.as_text().filter(|name| !name.is_empty()).map(Value::Str)
 }
 
+/// Libraries that are told to hide a tool's arguments send these, which would make all its calls look equal.
+pub fn unless_hidden<'a>(value: Value<'a>, arena: &'a Arena) -> Option<Value<'a>> {
+    any(value, arena).filter(|value| !value.as_text().is_some_and(|text| text == "{}" || text == "N/A"))
+}
+
+/// The host in a base URL.
+pub fn host<'a>(url: Value<'a>, _: &'a Arena) -> Option<Value<'a>> {
+    let authority = url.as_str()?.split_once("://")?.1.split(['/', '?', '#']).next()?.rsplit('@').next()?;
+    let host = match authority.strip_prefix('[') {
+        Some(address) => address.split(']').next(),
+        None => authority.split(':').next(),
+    };
+    host.filter(|host| !host.is_empty()).map(Value::from)
+}
+
 pub fn count<'a>(value: Value<'a>, _: &'a Arena) -> Option<Value<'a>> {
     token_count(value)?.try_into().ok().map(Value::Int)
 }

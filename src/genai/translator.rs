@@ -2,10 +2,10 @@
 
 use super::conventions::Conventions;
 use super::dialect::KeyRule;
-use super::dialects::{DIALECTS, DialectSet};
+use super::dialects::{DIALECTS, DialectSet, is_framework};
 use super::key_index::{KeyIndex, listed_keys};
-use super::record::{Conversions, Offer, Origin, Record};
-use super::{keys, structure};
+use super::record::{Conversions, CountLayout, ItemContext, Offer, Record};
+use super::{counts, keys, structure};
 use crate::hash::Seed;
 use crate::otlp::{Arena, Attributes, Value};
 
@@ -27,6 +27,7 @@ struct Step {
     rule: KeyRule,
     dialect: usize,
     is_in_place: bool,
+    fills_provider: bool,
     uses: u64,
 }
 
@@ -36,7 +37,13 @@ impl Translator {
         for (place, dialect) in DIALECTS.iter().enumerate() {
             steps.extend(dialect.rules.iter().chain(dialect.shared_rules).map(|rule| {
                 let rule = KeyRule { to: conventions.key(rule.to), ..*rule };
-                Step { rule, dialect: place, is_in_place: rule.from == rule.to, uses: 0 }
+                Step {
+                    rule,
+                    dialect: place,
+                    is_in_place: rule.from == rule.to,
+                    fills_provider: rule.to == keys::PROVIDER,
+                    uses: 0,
+                }
             }));
         }
         // Standard keys are normalized first, so that a dialect's copy of one compares as equal to it.
@@ -61,7 +68,7 @@ impl Translator {
     pub fn translate<'a>(
         &mut self,
         attributes: &mut Attributes<'a>,
-        origin: Origin<'a>,
+        origin: ItemContext<'a, '_>,
         of_scope: DialectSet,
         index: &mut KeyIndex,
         arena: &'a Arena,
@@ -75,12 +82,13 @@ impl Translator {
             origin,
             arena,
             conventions: self.conventions,
-            excludes_cache: false,
+            counts: CountLayout::default(),
             carried: &mut self.carried,
             conversions: &mut self.conversions,
         };
         let dialects = confirm(suspects, &record);
         let (main, _) = dialects.iter().next()?;
+        dialects.iter().for_each(|(_, dialect)| (dialect.prepare)(&mut record));
         for &(step, position) in &self.due {
             if let Some(step) = self.steps.get_mut(step).filter(|step| dialects.has(step.dialect)) {
                 step.apply(&mut record, position);
@@ -90,7 +98,10 @@ impl Translator {
             record.offer(keys::PROVIDER, engine.into());
         }
         dialects.iter().for_each(|(_, dialect)| (dialect.finish)(&mut record));
-        self.cache_corrections += u64::from(record.include_cache());
+        if record.counts.total.is_none() {
+            record.counts.total = dialects.iter().find_map(|(_, dialect)| record.count(dialect.total_key?));
+        }
+        self.cache_corrections += u64::from(counts::include_details(&mut record));
         if self.conventions == Conventions::Genai0_1 {
             structure_content(&mut record);
         }
@@ -139,8 +150,16 @@ impl Translator {
             .filter(|rule| rule.moves && rule.condition.is_none());
         let removed =
             renames.filter(|rule| !self.keep_originals && rule.from != self.conventions.key(rule.to));
-        let ours =
-            [keys::OPERATION, keys::INPUT_MESSAGES, keys::OUTPUT_MESSAGES, keys::UNCACHED_INPUT_TOKENS];
+        let ours = [
+            keys::OPERATION,
+            keys::INPUT_MESSAGES,
+            keys::OUTPUT_MESSAGES,
+            keys::ERROR_TYPE,
+            keys::COST,
+            keys::UNCACHED_INPUT_TOKENS,
+            keys::ANSWER_TOKENS,
+            keys::BATCH_JOB,
+        ];
         let set = self.steps.iter().map(|step| step.rule.to).chain(ours);
         (
             removed.map(|rule| rule.from).collect(),
@@ -155,6 +174,12 @@ impl Step {
         let applies = condition.is_none_or(|holds| holds(record));
         let Some(original) = record.attributes.value_at(position).filter(|_| applies) else { return };
         let Some(value) = read(original, record.arena) else { return };
+        if self.fills_provider && value.as_text().is_some_and(|name| is_framework(name)) {
+            if self.is_in_place && record.fill(to, keys::FRAMEWORK, value) {
+                record.carried.push(position);
+            }
+            return;
+        }
         if self.is_in_place {
             let value = record.conventions.value(to, value);
             if !is_same(value, original) {

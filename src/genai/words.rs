@@ -12,17 +12,35 @@ const PROVIDERS: &Synonyms = &[
     ("anthropic", &[]),
     (
         "aws.bedrock",
-        &["aws", "bedrock", "amazon-bedrock", "amazon_bedrock", "aws_bedrock", "bedrock_converse"],
+        &[
+            "aws",
+            "bedrock",
+            "amazon-bedrock",
+            "amazon_bedrock",
+            "aws_bedrock",
+            "awsbedrock",
+            "anthropic-bedrock",
+            "bedrock_converse",
+        ],
     ),
     ("azure.ai.inference", &["az.ai.inference", "azure_ai", "azure_ai_inference"]),
     ("azure.ai.openai", &["az.ai.openai", "azure", "azure_openai", "azure-openai"]),
     ("cohere", &["cohere_chat"]),
     ("deepseek", &[]),
-    ("gcp.gemini", &["gemini", "google-gla", "google.generative-ai"]),
+    ("gcp.gemini", &["gemini", "google-gla", "googleai", "google.generative-ai"]),
     ("gcp.gen_ai", &["google", "google_genai"]),
     (
         "gcp.vertex_ai",
-        &["vertex_ai", "vertexai", "vertex", "vertex_ai_beta", "google-vertex", "google.vertex"],
+        &[
+            "vertex_ai",
+            "vertexai",
+            "vertex",
+            "vertex_ai_beta",
+            "google-vertex",
+            "google.vertex",
+            "google.vertex.ai",
+            "google_vertexai",
+        ],
     ),
     ("groq", &[]),
     ("ibm.watsonx.ai", &["watsonx", "ibm.watson.ai"]),
@@ -66,14 +84,6 @@ pub fn provider<'a>(value: Value<'a>, _: &'a Arena) -> Option<Value<'a>> {
     fold(value, PROVIDERS)
 }
 
-/// `gen_ai.system` can also name a framework, which says nothing of who served the call.
-pub fn system<'a>(value: Value<'a>, arena: &'a Arena) -> Option<Value<'a>> {
-    const FRAMEWORKS: [&str; 4] = ["langchain", "crewai", "llamaindex", "haystack"];
-    let name = value.as_text()?;
-    let is_framework = FRAMEWORKS.iter().any(|framework| name.eq_ignore_ascii_case(framework.as_bytes()));
-    provider(value, arena).filter(|_| !is_framework)
-}
-
 pub fn operation<'a>(value: Value<'a>, _: &'a Arena) -> Option<Value<'a>> {
     fold(value, OPERATIONS)
 }
@@ -86,6 +96,10 @@ pub fn finish_reasons<'a>(value: Value<'a>, arena: &'a Arena) -> Option<Value<'a
     let Value::Array(reasons) = read::strings(value, arena)? else { return None };
     let is_standard = reasons.iter().all(|reason| finish_reason(reason) == reason);
     Some(if is_standard { Value::Array(reasons) } else { arena.array(reasons.iter().map(finish_reason)) })
+}
+
+pub fn service_tier(tier: &str) -> Option<&'static str> {
+    ["default", "standard", "flex", "priority", "batch", "scale"].into_iter().find(|own| *own == tier)
 }
 
 pub fn output_type<'a>(format: Value<'a>, _: &'a Arena) -> Option<Value<'a>> {

@@ -4,13 +4,14 @@
 mod engine_metrics;
 mod fleet;
 mod mappings;
+mod repair;
 
 use self::engine_metrics::EngineMetrics;
 use self::fleet::Fleet;
 use self::mappings::Mappings;
 use super::{Access, Context, Diagnosis, Factory, Failure, Key, Processor, Setup};
 use crate::config::{ConfigError, Node};
-use crate::genai::{DIALECTS, DialectSet, KeyIndex, Origin, Translator, engine_of, keys, repeat_mark};
+use crate::genai::{DIALECTS, DialectSet, ItemContext, KeyIndex, Translator, engine_of, keys, repeat_mark};
 use crate::otlp::{Arena, Attributes, Batch, Call, Groups, LogRecord, Metric, Span, StatusCode};
 use crate::report::Counters;
 use crate::wording::counted;
@@ -132,7 +133,7 @@ impl Genai {
     fn translate<'a>(
         &mut self,
         attributes: &mut Attributes<'a>,
-        origin: Origin<'a>,
+        origin: ItemContext<'a, '_>,
         of_scope: DialectSet,
         index: &mut KeyIndex,
         arena: &'a Arena,
@@ -160,14 +161,21 @@ impl Genai {
                     for event in &mut span.events {
                         self.translate(
                             &mut event.attributes,
-                            Origin { scope, ..Origin::default() },
+                            ItemContext { scope, ..ItemContext::default() },
                             of_scope,
                             index,
                             arena,
                         );
                     }
-                    let failed = span.status.code == StatusCode::ERROR;
-                    let origin = Origin { scope, span_name: span.name, start_time: span.start_time, failed };
+                    repair::restore_operation(span);
+                    let origin = ItemContext {
+                        scope,
+                        span_name: span.name,
+                        span_events: &span.events,
+                        start_time: span.start_time,
+                        failed: span.status.code == StatusCode::ERROR,
+                        ..ItemContext::default()
+                    };
                     let place = self.translate(&mut span.attributes, origin, of_scope, index, arena);
                     let Some((dialect, tally)) =
                         place.and_then(|at| DIALECTS.get(at).zip(self.tallies.get_mut(at)))
@@ -175,6 +183,7 @@ impl Genai {
                         continue;
                     };
                     tally.spans += 1;
+                    repair::set_error_status(span);
                     // An earlier processor cannot have read this dialect.
                     if span.notes.call == Call::None {
                         span.notes.call = Call::Unjudged;
@@ -199,10 +208,11 @@ impl Genai {
         for group in &mut logs.resources {
             let mut engine = None;
             for scoped in &mut group.scopes {
-                let origin = Origin { scope: scoped.scope.name, ..Origin::default() };
-                let of_scope = DialectSet::of_scope(origin.scope);
+                let (scope, of_scope) = (scoped.scope.name, DialectSet::of_scope(scoped.scope.name));
                 engine = engine.or(of_scope.engine());
                 for record in &mut scoped.items {
+                    let origin =
+                        ItemContext { scope, event_name: record.event_name, ..ItemContext::default() };
                     let place = self.translate(&mut record.attributes, origin, of_scope, index, arena);
                     if let Some(tally) = place.and_then(|place| self.tallies.get_mut(place)) {
                         tally.log_records += 1;

@@ -21,7 +21,7 @@ pub const DIALECT: Dialect = Dialect {
     engine: Some(Engine { is_request, prefixes: &["dynamo_"] }),
     content: CONTENT,
     metrics: Some(EngineMetricNames {
-        prefix: "dynamo_frontend",
+        prefixes: &["dynamo_frontend"],
         model_label: Some("model"),
         same_meaning: &[
             ("request_duration_seconds", metric_names::REQUEST_DURATION),

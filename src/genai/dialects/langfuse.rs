@@ -1,20 +1,20 @@
 //! The Langfuse SDKs, which pack most things into JSON and name no provider.
 
-use std::time::SystemTime;
-
-use serde_json::Value as Json;
+use std::time::{Duration, SystemTime};
 
 use crate::genai::call_field::CallField;
 use crate::genai::dialect::{ContentKeys, Dialect, derive, is_agent, is_chat, is_tool, rename};
 use crate::genai::keys::*;
-use crate::genai::messages::{self, Object, chat};
+use crate::genai::messages::{self, Object, Piece, chat};
 use crate::genai::record::Record;
-use crate::genai::{parameters, read, structure};
+use crate::genai::usage_details::{Direction, UsageDetails};
+use crate::genai::{parameters, read};
 use crate::otlp::Value;
 
 const INPUT: &str = "langfuse.observation.input";
 const OUTPUT: &str = "langfuse.observation.output";
 const USAGE: &str = "langfuse.observation.usage_details";
+const COSTS: &str = "langfuse.observation.cost_details";
 const FIRST_CHUNK: &str = "langfuse.observation.completion_start_time";
 
 pub const DIALECT: Dialect = Dialect {
@@ -62,41 +62,21 @@ const TYPES: &[(&str, &str)] = &[
     ("retriever", "retrieval"),
 ];
 
-/// The names of usage are the user's own, so each count has those of the SDK's integrations.
-const DETAILS: [(&str, &[&str]); 3] = [
-    (
-        CACHE_READ_TOKENS,
-        &[
-            "/input_cache_read",
-            "/input_cached_tokens",
-            "/cache_read_input_tokens",
-            "/prompt_tokens_details/cached_tokens",
-            "/input_tokens_details/cached_tokens",
-        ],
-    ),
-    (CACHE_WRITE_TOKENS, &["/input_cache_creation", "/input_cache_write", "/cache_creation_input_tokens"]),
-    (
-        REASONING_TOKENS,
-        &[
-            "/output_reasoning",
-            "/output_reasoning_tokens",
-            "/completion_tokens_details/reasoning_tokens",
-            "/output_tokens_details/reasoning_tokens",
-        ],
-    ),
-];
-
 fn finish(record: &mut Record<'_, '_>) {
     parameters::unpack(record, "langfuse.observation.model.parameters");
-    if let Some(usage) = record.text(USAGE).and_then(|json| structure::parse(json)) {
+    if let Some(usage) = record.get(USAGE).and_then(Value::as_str).and_then(Object::parse) {
         unpack_usage(record, &usage);
+    }
+    if let Some(cost) = stated_cost(record) {
+        record.fill(COSTS, COST, Value::Double(cost));
     }
     if let Some(seconds) = time_to_first_chunk(record) {
         record.fill(FIRST_CHUNK, TIME_TO_FIRST_CHUNK, Value::Double(seconds));
     }
-    let name_key = if is_tool(record) { Some(TOOL_NAME) } else { is_agent(record).then_some(AGENT_NAME) };
-    if let Some(key) = name_key.filter(|_| !record.origin.span_name.is_empty()) {
-        record.offer(key, Value::Str(record.origin.span_name));
+    if is_tool(record) {
+        record.offer_span_name(TOOL_NAME);
+    } else if is_agent(record) {
+        record.offer_span_name(AGENT_NAME);
     }
     if is_chat(record) {
         convert_messages(record, INPUT, INPUT_MESSAGES);
@@ -104,39 +84,71 @@ fn finish(record: &mut Record<'_, '_>) {
     }
 }
 
-/// Langfuse prices each count apart, so its `input` and `output` leave their details out.
-fn unpack_usage(record: &mut Record<'_, '_>, usage: &Json) {
-    let first = |places: &[&str]| places.iter().find_map(|place| usage.pointer(place)?.as_i64());
-    let input = first(&["/input", "/input_tokens", "/prompt_tokens"]);
-    let output = first(&["/output", "/output_tokens", "/completion_tokens"]);
-    let total = first(&["/total", "/total_tokens"]);
+/// Langfuse prices each count apart, so its `input` and `output` leave their details out, unless the total shows
+/// otherwise. The names are the user's own, so these are those of the SDK's integrations.
+fn unpack_usage(record: &mut Record<'_, '_>, usage: &Object<'_>) {
+    let first = |names: &[&str]| names.iter().find_map(|name| usage.count(name));
+    let input = first(&["input", "input_tokens", "prompt_tokens"]);
+    let output = first(&["output", "output_tokens", "completion_tokens"]);
+    let total = first(&["total", "total_tokens"]);
     let includes_details = total == Some(input.unwrap_or(0).saturating_add(output.unwrap_or(0)));
-
-    for (key, base, side) in [(INPUT_TOKENS, input, "input"), (OUTPUT_TOKENS, output, "output")] {
-        let is_detail = |name: &str| match name.split_once('_') {
-            Some((own, detail)) if own == side => detail != "tokens",
-            _ => side == "input" && name.starts_with("cache_") && name.ends_with("_input_tokens"),
-        };
+    let with_details = |base: Option<u64>, direction| {
         let details =
-            usage.as_object().into_iter().flatten().filter(|(name, _)| !includes_details && is_detail(name));
-        let sum =
-            base.map(|base| details.filter_map(|(_, count)| count.as_i64()).fold(base, i64::saturating_add));
-        if let Some(sum) = sum.filter(|sum| *sum >= 0) {
-            record.fill(USAGE, key, Value::Int(sum));
-        }
-    }
-    for (key, places) in DETAILS {
-        if let Some(count) = first(places) {
-            record.fill(USAGE, key, Value::Int(count));
-        }
+            usage.fields().filter(|(name, _)| !includes_details && detail_of(name) == Some(direction));
+        Some(details.filter_map(|(_, count)| count.count()).fold(base?, u64::saturating_add))
+    };
+    let output = with_details(output, Direction::Output);
+    // Details may overlap, as a write to the cache and its part of one lifetime do.
+    let most =
+        total.and_then(|total| total.checked_sub(output.unwrap_or(0))).filter(|most| Some(*most) >= input);
+    let input = with_details(input, Direction::Input).map(|sum| sum.min(most.unwrap_or(sum)));
+    record.fill_count(USAGE, INPUT_TOKENS, input);
+    record.fill_count(USAGE, OUTPUT_TOKENS, output);
+    record.counts.total = total;
+    UsageDetails::of(usage).fill(record, USAGE);
+}
+
+/// The count from which this one was taken out. The priority tier's counts are copies, and were not.
+fn detail_of(name: &str) -> Option<Direction> {
+    match name.split_once('_')? {
+        (_, detail) if detail == "tokens" || detail.starts_with("priority") => None,
+        ("input", _) | ("cache", "read_input_tokens" | "creation_input_tokens") => Some(Direction::Input),
+        ("cached", detail) if detail.starts_with("modality_") => Some(Direction::Input),
+        ("output", _) => Some(Direction::Output),
+        _ => None,
     }
 }
 
+/// What the application says that the call cost: its total, or else the sum of its parts.
+fn stated_cost(record: &Record<'_, '_>) -> Option<f64> {
+    let costs = Object::parse(record.get(COSTS)?.as_str()?)?;
+    let dollars = |cost: &Piece<'_>| cost.json()?.parse::<f64>().ok();
+    let sum = || costs.fields().filter_map(|(_, cost)| dollars(cost)).sum();
+    Some(costs.get("total").and_then(dollars).unwrap_or_else(sum))
+        .filter(|cost| *cost > 0.0 && cost.is_finite())
+}
+
 fn time_to_first_chunk(record: &Record<'_, '_>) -> Option<f64> {
-    let time = humantime::parse_rfc3339(record.get(FIRST_CHUNK)?.as_str()?.trim_matches('"')).ok()?;
+    let time = parse_time(record.get(FIRST_CHUNK)?.as_str()?.trim_matches('"'))?;
     let start = Some(record.origin.start_time).filter(|start| start.is_known())?;
-    let since_epoch = time.duration_since(SystemTime::UNIX_EPOCH).ok()?;
-    Some(since_epoch.checked_sub(std::time::Duration::from_nanos(start.0))?.as_secs_f64())
+    Some(time.checked_sub(Duration::from_nanos(start.0))?.as_secs_f64())
+}
+
+/// Since the epoch. `humantime` reads only UTC, and Python writes the local offset, as in `+02:00`.
+fn parse_time(text: &str) -> Option<Duration> {
+    let utc =
+        |text: &str| humantime::parse_rfc3339_weak(text).ok()?.duration_since(SystemTime::UNIX_EPOCH).ok();
+    if text.ends_with('Z') {
+        return utc(text);
+    }
+    let (local, offset) = text.split_at_checked(text.len().checked_sub("+02:00".len())?)?;
+    let (hours, minutes) = offset.get(1..)?.split_once(':')?;
+    let shift = Duration::from_secs((hours.parse::<u64>().ok()? * 60 + minutes.parse::<u64>().ok()?) * 60);
+    match offset.get(..1)? {
+        "+" => utc(local)?.checked_sub(shift),
+        "-" => utc(local)?.checked_add(shift),
+        _ => None,
+    }
 }
 
 /// Either key can hold anything. Only a message, or a list of them, is taken for one.

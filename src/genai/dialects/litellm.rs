@@ -3,16 +3,22 @@
 use crate::genai::call_field::CallField;
 use crate::genai::dialect::{ContentKeys, Dialect, rename};
 use crate::genai::keys::*;
+use crate::genai::messages::Object;
 use crate::genai::messages::indexed::{self, Field, List};
 use crate::genai::record::Record;
 use crate::genai::{read, words};
+use crate::otlp::Value;
 
 /// LiteLLM writes its own guess as the usage of a call that the provider refused.
 const ESTIMATED_INPUT_TOKENS: &str = "litellm.usage.estimated_input_tokens";
 
+const CALL_TYPE: &str = "litellm.call_type";
+const HIDDEN: &str = "hidden_params";
+
 pub const DIALECT: Dialect = Dialect {
     scopes: &["litellm"],
     marks: &["litellm.call_id", ESTIMATED_INPUT_TOKENS],
+    framework_names: &["litellm"],
     rules: &[rename("litellm.request.streaming", STREAM, read::flag)],
     // `completion` is the name of its function for chat.
     shared_rules: &[rename("llm.request.type", OPERATION, |kind, arena| {
@@ -58,9 +64,39 @@ const TOOLS: List = List {
 
 fn finish(record: &mut Record<'_, '_>) {
     indexed::gather(record, &TOOLS);
+    correct_poll(record);
+    fill_server_address(record);
     // No provider billed this guess for a failed call. It stays under LiteLLM's own key.
     let estimate = record.get(ESTIMATED_INPUT_TOKENS);
     if record.origin.failed && estimate.is_some() && estimate == record.get(INPUT_TOKENS) {
         record.retire(INPUT_TOKENS);
+    }
+}
+
+/// A background response or a batch job is polled until it is done, and only then has counts. Later polls repeat
+/// them under the same id.
+fn correct_poll(record: &mut Record<'_, '_>) {
+    let Some(call_type) = record.text(CALL_TYPE).or_else(|| record.text("llm.request.type")) else { return };
+    let has_counts = || record.count(INPUT_TOKENS).is_some_and(|input| input > 0);
+    let operation = match call_type.strip_prefix(b"a").unwrap_or(call_type) {
+        b"get_responses" if has_counts() => "chat",
+        b"get_responses" => "fetch_response",
+        b"retrieve_batch" if has_counts() => {
+            record.fill(CALL_TYPE, BATCH_JOB, Value::Bool(true));
+            "chat"
+        }
+        b"retrieve_batch" => "retrieve_batch",
+        b"create_batch" => "create_batch",
+        _ => return,
+    };
+    record.replace(CALL_TYPE, OPERATION, operation.into());
+}
+
+/// The provider `openai` is also how LiteLLM reaches any other server with OpenAI's API.
+fn fill_server_address(record: &mut Record<'_, '_>) {
+    let hidden = record.get(HIDDEN).filter(|_| record.is(PROVIDER, "openai") && !record.has(SERVER_ADDRESS));
+    let url = hidden.and_then(|json| Object::parse(json.as_str()?)?.word("api_base"));
+    if let Some(host) = url.and_then(|url| read::host(url.into(), record.arena)) {
+        record.fill(HIDDEN, SERVER_ADDRESS, host);
     }
 }

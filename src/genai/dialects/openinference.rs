@@ -5,8 +5,7 @@ use crate::genai::dialect::{ContentKeys, Dialect, derive, is_chat, is_tool, rena
 use crate::genai::keys::*;
 use crate::genai::messages::indexed::{self, Field, List};
 use crate::genai::record::Record;
-use crate::genai::{parameters, read, words};
-use crate::otlp::{Arena, Value};
+use crate::genai::{parameters, read, response, words};
 
 pub const DIALECT: Dialect = Dialect {
     scopes: &["openinference"],
@@ -44,11 +43,14 @@ pub const DIALECT: Dialect = Dialect {
         rename("llm.token_count.prompt_details.cache_read", CACHE_READ_TOKENS, read::count),
         rename("llm.token_count.prompt_details.cache_write", CACHE_WRITE_TOKENS, read::count),
         rename("llm.token_count.completion_details.reasoning", REASONING_TOKENS, read::count),
+        // Envoy AI Gateway's name for the same.
+        rename("llm.token_count.prompt_details.cache_creation", CACHE_WRITE_TOKENS, read::count),
+        rename("llm.token_count.prompt_details.audio", AUDIO_INPUT_TOKENS, read::count),
+        rename("llm.token_count.completion_details.audio", AUDIO_OUTPUT_TOKENS, read::count),
         rename("llm.finish_reason", FINISH_REASONS, words::finish_reasons),
     ],
     shared_rules: &[
         derive("session.id", CONVERSATION_ID, read::name),
-        derive("output.value", RESPONSE_ID, response_id).when(is_chat),
         rename("agent.name", AGENT_NAME, read::name),
         rename("tool.name", TOOL_NAME, read::name).when(is_tool),
         rename("tool.id", TOOL_CALL_ID, read::name).when(is_tool),
@@ -56,6 +58,7 @@ pub const DIALECT: Dialect = Dialect {
         rename("input.value", TOOL_ARGUMENTS, read::any).when(is_tool),
         rename("output.value", TOOL_RESULT, read::any).when(is_tool),
     ],
+    total_key: Some("llm.token_count.total"),
     finish,
     call_fields: &[
         ("openinference.span.kind", CallField::ToolKind("TOOL")),
@@ -68,13 +71,14 @@ pub const DIALECT: Dialect = Dialect {
 };
 
 const CONTENT: ContentKeys = ContentKeys {
-    keys: "
+    keys:
+        "
         input.value output.value input.images. output.images. input.documents. output.documents. llm.prompts
         llm.prompts. llm.choices. llm.tools. llm.function_call llm.invocation_parameters
         llm.prompt_template.template llm.prompt_template.variables tool.description tool.parameters
         tool.json_schema tool_call.function.arguments retrieval.documents retrieval.documents.
         reranker.query reranker.input_documents. reranker.output_documents. embedding.embeddings
-        embedding.embeddings.",
+        embedding.embeddings. input.audio.url input.audio.transcript output.audio.url output.audio.transcript",
     messages: "llm.input_messages. llm.output_messages.",
     metadata: "
         openinference.span.kind input.mime_type output.mime_type llm.token_count. llm.cost. llm.system
@@ -123,19 +127,12 @@ fn finish(record: &mut Record<'_, '_>) {
     parameters::unpack(record, "llm.invocation_parameters");
     parameters::unpack(record, "embedding.invocation_parameters");
     LISTS.iter().for_each(|list| indexed::gather(record, list));
+    if is_chat(record) || record.is_operation("text_completion") {
+        response::unpack_briefly(record, "output.value");
+    }
 }
 
 fn has_only_prompts(span: &Record<'_, '_>) -> bool {
     (span.has("llm.prompts") || span.has("llm.prompts.0.prompt.text"))
         && !span.has("llm.input_messages.0.message.role")
-}
-
-/// The dump of a response begins with its id, which tells the same call on an engine's or a gateway's span.
-/// The prefix makes sure that this is not the model's own text.
-fn response_id<'a>(dump: Value<'a>, _: &'a Arena) -> Option<Value<'a>> {
-    let rest = dump.as_text()?.strip_prefix(br#"{"id":"#)?.trim_ascii_start().strip_prefix(b"\"")?;
-    let length = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(byte)).count();
-    let (id, after) = rest.split_at_checked(length)?;
-    let is_id = ["chatcmpl-", "msg_", "resp_"].iter().any(|prefix| id.starts_with(prefix.as_bytes()));
-    (is_id && after.starts_with(b"\"")).then(|| Value::Str(id.into()))
 }

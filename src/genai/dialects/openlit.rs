@@ -38,7 +38,7 @@ const CONTENT: ContentKeys = ContentKeys {
     keys: "
         gen_ai.content. gen_ai.tool.args gen_ai.tool.input gen_ai.tool.input_kwargs gen_ai.tool.output
         gen_ai.tool.result gen_ai.agent.finish.output gen_ai.agent.step_messages gen_ai.agent.goal
-        gen_ai.agent.backstory gen_ai.agent.expected_output mcp.result",
+        gen_ai.agent.backstory gen_ai.agent.expected_output",
     model_scopes: &["openlit.*"],
     ..ContentKeys::NONE
 };
@@ -47,6 +47,6 @@ const CONTENT: ContentKeys = ContentKeys {
 fn finish(record: &mut Record<'_, '_>) {
     let scope = record.origin.scope;
     let names_instrumentation = scope.contains_str("instrumentation");
-    record.excludes_cache |=
+    record.counts.excludes_cache |=
         if names_instrumentation { scope.ends_with(b"anthropic") } else { record.is(PROVIDER, "anthropic") };
 }

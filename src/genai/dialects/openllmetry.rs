@@ -7,10 +7,12 @@ use crate::genai::messages::indexed::{self, Field, List};
 use crate::genai::record::Record;
 use crate::genai::{read, words};
 
+const BEDROCK_SCOPE: &str = "opentelemetry.instrumentation.bedrock";
 const REQUEST_TYPE: &str = "llm.request.type";
 
 pub const DIALECT: Dialect = Dialect {
-    scopes: &["traceloop", "@traceloop"],
+    scopes: &["traceloop", "@traceloop", BEDROCK_SCOPE],
+    framework_names: &["haystack"],
     marks: &[
         "gen_ai.prompt.0.role",
         "gen_ai.prompt.0.content",
@@ -42,7 +44,10 @@ pub const DIALECT: Dialect = Dialect {
         rename("llm.response.finish_reason", FINISH_REASONS, words::finish_reasons),
         rename("llm.response.stop_reason", FINISH_REASONS, words::finish_reasons),
         rename("gen_ai.openai.system_fingerprint", "openai.response.system_fingerprint", read::name),
+        derive("gen_ai.openai.api_base", SERVER_ADDRESS, read::host),
+        derive("llm.openai.api_base", SERVER_ADDRESS, read::host),
     ],
+    total_key: Some("llm.usage.total_tokens"),
     finish,
     call_fields: &[
         ("traceloop.span.kind", CallField::ToolKind("tool")),
@@ -61,8 +66,7 @@ const CONTENT: ContentKeys = ContentKeys {
         traceloop.prompt.template traceloop.prompt.template_variables traceloop.prompt.template_variables.
         traceloop.association.properties. gen_ai.request.structured_output_schema db.query.result.
         db.search.result. db.query.embeddings. db.search.embeddings. db.marqo.search.query
-        db.chroma.query.where_document db.chroma.get.where_document db.chroma.delete.where_document
-        mcp.request.argument mcp.request.argument. mcp.response.value",
+        db.chroma.query.where_document db.chroma.get.where_document db.chroma.delete.where_document",
     metadata: "
         llm.usage. llm.request.type llm.request.reasoning_effort llm.is_streaming traceloop.span.kind
         traceloop.entity.name traceloop.entity.path traceloop.workflow.name",
@@ -105,6 +109,7 @@ const LISTS: [List; 3] = [
 ];
 
 fn finish(record: &mut Record<'_, '_>) {
+    record.counts.excludes_cache |= record.origin.scope == BEDROCK_SCOPE;
     // The same keys hold the texts to embed or to rank, which are no messages.
     if !record.is_operation("embeddings") && !record.is(REQUEST_TYPE, "rerank") {
         LISTS.iter().for_each(|list| indexed::gather(record, list));

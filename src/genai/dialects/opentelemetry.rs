@@ -30,18 +30,19 @@ pub const DIALECT: Dialect = Dialect {
         normalize(STOP_SEQUENCES, read::strings),
         normalize(WORKFLOW_NAME, read::name).when(is_workflow),
         // Names that the conventions have given up.
-        rename(SYSTEM, PROVIDER, words::system),
+        rename(SYSTEM, PROVIDER, words::provider),
         rename("gen_ai.usage.prompt_tokens", INPUT_TOKENS, read::count),
         rename("gen_ai.usage.completion_tokens", OUTPUT_TOKENS, read::count),
         rename("gen_ai.openai.request.seed", SEED, read::int),
         rename("gen_ai.openai.request.response_format", OUTPUT_TYPE, words::output_type),
-        rename("gen_ai.openai.request.service_tier", "openai.request.service_tier", read::name),
-        rename("gen_ai.openai.response.service_tier", "openai.response.service_tier", read::name),
+        rename("gen_ai.openai.request.service_tier", REQUEST_SERVICE_TIER, read::name),
+        rename("gen_ai.openai.response.service_tier", RESPONSE_SERVICE_TIER, read::name),
         rename("gen_ai.openai.response.system_fingerprint", "openai.response.system_fingerprint", read::name),
         // Names that they never had.
         rename("gen_ai.usage.cached_tokens", CACHE_READ_TOKENS, read::count),
         rename("gen_ai.usage.cache_read_input_tokens", CACHE_READ_TOKENS, read::count),
         rename("gen_ai.usage.cache_creation_input_tokens", CACHE_WRITE_TOKENS, read::count),
+        rename("gen_ai.usage.cache_write_input_tokens", CACHE_WRITE_TOKENS, read::count),
         rename("gen_ai.usage.reasoning_tokens", REASONING_TOKENS, read::count),
         rename("gen_ai.request.n", CHOICE_COUNT, read::int),
         rename("gen_ai.request.max_completion_tokens", MAX_TOKENS, read::int),
@@ -52,6 +53,7 @@ pub const DIALECT: Dialect = Dialect {
         // Anthropic's SDK instruments itself, and is standard but for this.
         derive("anthropic.message.stop_reason", FINISH_REASONS, words::finish_reasons),
     ],
+    total_key: Some("gen_ai.usage.total_tokens"),
     finish,
     call_fields: &[
         (OPERATION, CallField::Operation),
@@ -88,13 +90,17 @@ const CONTENT: ContentKeys = ContentKeys {
         gen_ai.completion gen_ai.prompt.variable. gen_ai.prompt.variables gen_ai.tool.call.arguments
         gen_ai.tool.call.result gen_ai.tool.definitions gen_ai.tool.description gen_ai.agent.description
         gen_ai.skill.description gen_ai.retrieval.documents gen_ai.retrieval.query.text
-        gen_ai.memory.records gen_ai.memory.query.text gen_ai.evaluation.explanation gen_ai.event.content",
+        gen_ai.memory.records gen_ai.memory.query.text gen_ai.evaluation.explanation gen_ai.event.content
+        gen_ai.input.messages_ref gen_ai.output.messages_ref gen_ai.system_instructions_ref
+        gen_ai.tool.definitions_ref gen_ai.skill.source.uri gen_ai.main_agent.description
+        gen_ai.request.stop_sequences",
     messages: "gen_ai.prompt. gen_ai.completion.",
     metadata: "
         gen_ai.system gen_ai.provider.name gen_ai.operation.name gen_ai.output.type gen_ai.conversation.id
         gen_ai.conversation.compacted gen_ai.realtime_session.id gen_ai.data_source.id gen_ai.prompt.name
         gen_ai.prompt.version gen_ai.token. gen_ai.usage. gen_ai.aggregated_usage. gen_ai.cost.
-        gen_ai.latency. gen_ai.server. gen_ai.client. gen_ai.is_streaming gen_ai.framework
+        gen_ai.latency. gen_ai.server. gen_ai.client.operation. gen_ai.client.token.usage
+        gen_ai.is_streaming gen_ai.framework
         gen_ai.environment gen_ai.sdk.version gen_ai.application_name gen_ai.embeddings.dimension.count
         gen_ai.execute_tool.duration gen_ai.request.model gen_ai.request.id gen_ai.request.n
         gen_ai.request.choice.count gen_ai.request.seed gen_ai.request.max_tokens
@@ -104,6 +110,7 @@ const CONTENT: ContentKeys = ContentKeys {
         gen_ai.request.reasoning.level gen_ai.request.reasoning_effort gen_ai.request.previous_response.id
         gen_ai.response.id gen_ai.response.model gen_ai.response.status gen_ai.response.finish_reasons
         gen_ai.response.finish_reason gen_ai.response.stop_reason gen_ai.response.time_to_first_chunk
+        gen_ai.response.service_tier gen_ai.response.system_fingerprint
         gen_ai.response.reasoning_effort gen_ai.agent.id gen_ai.agent.name gen_ai.agent.version
         gen_ai.agent.call.id gen_ai.main_agent.id gen_ai.main_agent.name gen_ai.workflow.name
         gen_ai.tool.name gen_ai.tool.type gen_ai.tool.call.id gen_ai.transfer.mode

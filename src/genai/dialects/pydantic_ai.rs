@@ -14,6 +14,8 @@ pub const DIALECT: Dialect = Dialect {
         rename("gen_ai.usage.details.cached_tokens", CACHE_READ_TOKENS, read::count),
         rename("gen_ai.usage.details.cache_write_tokens", CACHE_WRITE_TOKENS, read::count),
         rename("gen_ai.usage.details.cache_creation_input_tokens", CACHE_WRITE_TOKENS, read::count),
+        rename("gen_ai.usage.details.input_audio_tokens", AUDIO_INPUT_TOKENS, read::count),
+        rename("gen_ai.usage.details.output_audio_tokens", AUDIO_OUTPUT_TOKENS, read::count),
     ],
     // Older releases name no operation for tools and agents.
     shared_rules: &[

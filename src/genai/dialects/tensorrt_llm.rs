@@ -15,7 +15,7 @@ pub const DIALECT: Dialect = Dialect {
     }),
     content: CONTENT,
     metrics: Some(EngineMetricNames {
-        prefix: "trtllm",
+        prefixes: &["trtllm"],
         model_label: Some("model_name"),
         same_meaning: &[
             ("e2e_request_latency_seconds", metric_names::REQUEST_DURATION),

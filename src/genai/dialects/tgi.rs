@@ -4,9 +4,10 @@ use crate::genai::dialect::{ContentKeys, Dialect, EngineMetricNames};
 use crate::genai::metric_names;
 
 pub const DIALECT: Dialect = Dialect {
+    marks: &["validation_time"],
     content: CONTENT,
     metrics: Some(EngineMetricNames {
-        prefix: "tgi",
+        prefixes: &["tgi"],
         model_label: None,
         // Its mean time per token includes the prefill.
         same_meaning: &[("request_duration", metric_names::REQUEST_DURATION)],

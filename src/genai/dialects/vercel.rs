@@ -1,10 +1,13 @@
 //! The Vercel AI SDK up to version 6. From version 7 on it follows the conventions.
 
+use bstr::ByteSlice;
+
 use crate::genai::call_field::CallField;
 use crate::genai::dialect::{ContentKeys, Dialect, derive, is_agent, is_chat, rename};
 use crate::genai::keys::*;
 use crate::genai::messages::{self, Object, chat};
 use crate::genai::record::Record;
+use crate::genai::usage_details::UsageDetails;
 use crate::genai::{read, words};
 use crate::otlp::{Arena, Value};
 
@@ -14,6 +17,7 @@ const TOOL_CALLS: &str = "ai.response.toolCalls";
 const METADATA: &str = "ai.response.providerMetadata";
 
 pub const DIALECT: Dialect = Dialect {
+    framework_names: &["gateway"],
     rules: &[
         derive("ai.operationId", OPERATION, operation),
         derive("ai.operationId", STREAM, |id, _| {
@@ -55,6 +59,7 @@ pub const DIALECT: Dialect = Dialect {
         rename("ai.prompt.tools", TOOL_DEFINITIONS, tool_definitions),
     ],
     shared_rules: &[rename(SYSTEM, PROVIDER, provider)],
+    total_key: Some("ai.usage.totalTokens"),
     finish,
     call_fields: &[
         ("ai.operationId", CallField::ToolKind("ai.toolCall")),
@@ -120,10 +125,24 @@ fn finish(record: &mut Record<'_, '_>) {
     if is_chat(record) {
         gather_answer(record);
     }
-    if record.is(PROVIDER, "anthropic") && is_before_version_6(record) {
-        record.excludes_cache = true;
-        unpack_cache_counts(record);
+    let host = record.text("ai.model.provider").unwrap_or_default();
+    let mut api_excludes_cache = host.contains_str("anthropic") || host.contains_str("bedrock");
+    // For each provider, its own counts: among its fields, or as the API gave them.
+    let metadata = record.get(METADATA).and_then(Value::as_str).and_then(Object::parse).unwrap_or_default();
+    for (provider, own) in metadata.fields().filter_map(|(provider, own)| Some((provider, own.object()?))) {
+        let usage = own.object("usage").or_else(|| own.object("usageMetadata")).unwrap_or_default();
+        let mut details = UsageDetails::of(&own);
+        details.read(&usage);
+        details.fill(record, METADATA);
+        if let Some(tier) = own.word("serviceTier").and_then(words::service_tier) {
+            record.fill(METADATA, RESPONSE_SERVICE_TIER, tier.into());
+        }
+        record.counts.total = record.counts.total.or(usage.count("totalTokenCount"));
+        if let ("anthropic", Some(uncached)) = (provider, usage.count("input_tokens")) {
+            api_excludes_cache = record.count(INPUT_TOKENS) == Some(uncached);
+        }
     }
+    record.counts.excludes_cache |= api_excludes_cache && is_before_version_6(record);
 }
 
 fn gather_answer(record: &mut Record<'_, '_>) {
@@ -150,24 +169,11 @@ fn gather_answer(record: &mut Record<'_, '_>) {
     }
 }
 
-/// Version 6 began both to break the input count down and to include Anthropic's cache in it.
+/// Version 6 began to include the cache in the input count, and to break that down on all spans but an object's.
 fn is_before_version_6(record: &Record<'_, '_>) -> bool {
+    let major =
+        record.text("ai.request.headers.user-agent").and_then(|agent| agent.strip_prefix(b"ai/")?.first());
     (record.has("ai.usage.inputTokens") || record.has("ai.usage.promptTokens"))
+        && major.is_none_or(|major| *major < b'6')
         && !record.attributes.iter().any(|(key, _)| key.starts_with(b"ai.usage.inputTokenDetails."))
-}
-
-fn unpack_cache_counts(record: &mut Record<'_, '_>) {
-    const PLACES: [(&str, &str); 4] = [
-        ("/usage/cache_read_input_tokens", CACHE_READ_TOKENS),
-        ("/cacheReadInputTokens", CACHE_READ_TOKENS),
-        ("/usage/cache_creation_input_tokens", CACHE_WRITE_TOKENS),
-        ("/cacheCreationInputTokens", CACHE_WRITE_TOKENS),
-    ];
-    let metadata =
-        record.get(METADATA).and_then(|json| Object::parse(json.as_str()?)?.get("anthropic")?.tree());
-    for (place, key) in PLACES {
-        if let Some(count) = metadata.as_ref().and_then(|metadata| metadata.pointer(place)?.as_i64()) {
-            record.fill(METADATA, key, Value::Int(count));
-        }
-    }
 }

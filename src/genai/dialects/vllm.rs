@@ -16,10 +16,11 @@ pub const DIALECT: Dialect = Dialect {
         "gen_ai.usage.prompt_tokens",
     ],
     rules: &[derive(REQUEST_ID, OPERATION, operation)],
-    engine: Some(Engine { is_request, prefixes: &["vllm.", "vllm:", "vllm_"] }),
+    engine: Some(Engine { is_request, prefixes: &["vllm.", "vllm:", "vllm_", "ray_vllm"] }),
     content: CONTENT,
     metrics: Some(EngineMetricNames {
-        prefix: "vllm",
+        // Ray Serve exposes the same metrics under a prefix of its own.
+        prefixes: &["vllm", "ray_vllm"],
         model_label: Some("model_name"),
         // `inter_token_latency_seconds` has a point for each token, so long answers weigh more in it.
         same_meaning: &[

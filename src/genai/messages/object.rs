@@ -27,6 +27,11 @@ impl<'a> Object<'a> {
         serde_json::from_str(json).ok()
     }
 
+    /// The object that `json` starts with, whatever follows it.
+    pub fn parse_front(json: &'a str) -> Option<Self> {
+        Self::deserialize(&mut serde_json::Deserializer::from_str(json)).ok()
+    }
+
     pub fn parse_list(json: &'a str) -> Option<Vec<Self>> {
         struct List;
         impl<'a> Visitor<'a> for List {
@@ -48,6 +53,18 @@ impl<'a> Object<'a> {
 
     pub fn get(&self, key: &str) -> Option<&Piece<'a>> {
         self.0.iter().find(|(own, _)| *own == key).map(|(_, piece)| piece)
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = (&'a str, &Piece<'a>)> {
+        self.0.iter().map(|(key, piece)| (*key, piece))
+    }
+
+    pub fn object(&self, key: &str) -> Option<Self> {
+        self.get(key)?.object()
+    }
+
+    pub fn count(&self, key: &str) -> Option<u64> {
+        self.get(key)?.count()
     }
 
     /// The field's text, if it is a string that needs no unescaping.
@@ -87,7 +104,7 @@ impl<'a> Object<'a> {
 
     /// Puts the fields of the object under `key` in its place.
     pub fn flatten(&mut self, key: &str) {
-        if let Some(inner) = self.get(key).and_then(|piece| Self::parse(piece.json()?)) {
+        if let Some(inner) = self.object(key) {
             self.take(key);
             inner.0.into_iter().for_each(|(key, piece)| self.set(key, piece));
         }
@@ -113,6 +130,14 @@ impl<'a> Piece<'a> {
 
     pub fn json(&self) -> Option<&'a str> {
         if let Self::Json(json) = self { Some(json.get()) } else { None }
+    }
+
+    pub fn object(&self) -> Option<Object<'a>> {
+        Object::parse(self.json().filter(|json| json.starts_with('{'))?)
+    }
+
+    pub fn count(&self) -> Option<u64> {
+        self.json()?.parse().ok()
     }
 
     /// Decoded, if it is as short as a setting or a count is.

@@ -18,6 +18,7 @@ fn sglang() {
     });
     let expected = json!({
         "module": "sglang::request",
+        "gen_ai.operation.name": "chat",
         "gen_ai.provider.name": "sglang",
         "gen_ai.request.id": "0a1b2c3d",
         "gen_ai.response.model": "Qwen/Qwen3-8B",

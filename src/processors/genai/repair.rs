@@ -1,0 +1,30 @@
+//! Brings a span's name, attributes and status into agreement, as the conventions want them.
+
+use bstr::ByteSlice;
+
+use crate::genai::keys;
+use crate::otlp::{Span, StatusCode, Value};
+
+/// An SDK that is over its limit of attributes may drop the operation and the model. A call's name still has both.
+pub fn restore_operation(span: &mut Span<'_>) {
+    if span.dropped_attributes_count == 0
+        || !span.attributes.iter().any(|(key, _)| key.starts_with(b"gen_ai."))
+    {
+        return;
+    }
+    if let Some((operation @ (b"chat" | b"text_completion" | b"generate_content" | b"embeddings"), model)) =
+        span.name.split_once_str(" ")
+        && !model.contains(&b' ')
+    {
+        span.attributes.insert(keys::OPERATION, Value::Str(operation.into()));
+        span.attributes.insert(keys::REQUEST_MODEL, Value::Str(model.into()));
+    }
+}
+
+/// Some libraries record a failure only as `error.type`, where samplers and backends do not look for it.
+pub fn set_error_status(span: &mut Span<'_>) {
+    let has_type = |value: Value<'_>| value.as_text().map_or(value != Value::Empty, |name| !name.is_empty());
+    if span.status.code != StatusCode::ERROR && span.attributes.get(keys::ERROR_TYPE).is_some_and(has_type) {
+        span.status.code = StatusCode::ERROR;
+    }
+}

@@ -1,9 +1,13 @@
-// Bundles the page, its worker, the core and the samples into one HTML file: node build.js OUT
+// Bundles the page into one HTML file.
+//
+//   node build.js files OUT     with the core and the samples; it can make no request
+//   node build.js listen OUT    gzipped, for `spansieve listen --ui`, which is its core
+//   node build.js check FILE    fails unless FILE is what `listen` would write
 
 import { createHash } from "node:crypto";
 import { readFile, readdir, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { gzipSync } from "node:zlib";
+import { gunzipSync, gzipSync } from "node:zlib";
 import { build } from "esbuild";
 
 const here = import.meta.dirname;
@@ -56,24 +60,22 @@ async function licence(folder) {
   return `${folder.replace("node_modules/", "")}\n\n${texts.join("\n")}`;
 }
 
-const { script, style } = await bundle("src/main.tsx");
-const licences = await Promise.all([...packages].toSorted().map(licence));
-
-// The browser itself then refuses any request, and any script but ours.
-const policy = [
-  "default-src 'none'",
-  `script-src 'sha256-${createHash("sha256").update(script).digest("base64")}' 'wasm-unsafe-eval'`,
-  "worker-src blob:",
-  "style-src 'unsafe-inline'",
-  "font-src data:",
-  "img-src data:",
-  "form-action 'none'",
-  "base-uri 'none'",
-].join("; ");
-
-await writeFile(
-  process.argv[2],
-  `<!doctype html>
+/** With the policy, the browser itself refuses any script but ours, and any request that `allowed` lacks. */
+async function page(entry, scriptSources, allowed) {
+  const { script, style } = await bundle(entry);
+  const licences = await Promise.all([...packages].toSorted().map(licence));
+  const hash = `'sha256-${createHash("sha256").update(script).digest("base64")}'`;
+  const policy = [
+    "default-src 'none'",
+    ["script-src", hash, ...scriptSources].join(" "),
+    allowed,
+    "style-src 'unsafe-inline'",
+    "font-src data:",
+    "img-src data:",
+    "form-action 'none'",
+    "base-uri 'none'",
+  ].join("; ");
+  return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${policy}">
@@ -82,9 +84,22 @@ await writeFile(
 <link rel="icon" href="data:,">
 <style>${style}</style>
 <body>
-<noscript>The inspector needs JavaScript: it does all its work in this tab.</noscript>
+<noscript>The inspector needs JavaScript.</noscript>
 <script>${script}</script>
 <script type="text/plain" id="licences">\n${licences.join("\n\n")}</script>
 </html>
-`,
-);
+`;
+}
+
+const filesPage = () => page("src/main-files.tsx", ["'wasm-unsafe-eval'"], "worker-src blob:");
+const listenPage = () => page("src/main-listen.tsx", [], "connect-src 'self'");
+
+const [command, path] = process.argv.slice(2);
+if (command === "files") {
+  await writeFile(path, await filesPage());
+} else if (command === "listen") {
+  await writeFile(path, gzipSync(await listenPage(), { level: 9 }));
+} else if (gunzipSync(await readFile(path)).toString() !== (await listenPage())) {
+  console.error(`${path} is out of date: run \`make inspector-generate\``);
+  process.exitCode = 1;
+}

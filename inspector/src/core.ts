@@ -1,31 +1,31 @@
-import { type Remote, wrap } from "comlink";
-import packedModule from "../generated/core_bg.wasm?gzip";
-import workerScript from "./worker.ts?bundle";
-import type { Api } from "./worker.ts";
+import type { AnswerTo, Contents, PageConfig, Question } from "./shapes.ts";
 
-/** One instance of the core. Each set of files gets its own, since Wasm memory never shrinks. */
+/** The core and the telemetry that it holds: in a worker of this page, or in `spansieve listen`. */
 export interface Core {
-  api: Remote<Api>;
-  stop(): void;
+  /** The answer's bytes. It depends on the telemetry and the question, and on nothing asked before. */
+  answer(question: string): Promise<Blob>;
 }
 
-const compiled = WebAssembly.compileStreaming(
-  new Response(new Blob([packedModule]).stream().pipeThrough(new DecompressionStream("gzip")), {
-    headers: { "Content-Type": "application/wasm" },
-  }),
-);
-
-// Under file://, only a classic worker from a Blob may start.
-const workerUrl = URL.createObjectURL(new Blob([workerScript], { type: "text/javascript" }));
-
-export async function startCore(): Promise<Core> {
-  const worker = new Worker(workerUrl);
-  const api = wrap<Api>(worker);
-  await api.start(await compiled);
-  return { api, stop: () => worker.terminate() };
+/** The telemetry on the page. */
+export interface Data {
+  core: Core;
+  contents: Contents;
+  /** Stays the same while more of the same telemetry arrives. */
+  id: number;
 }
 
-let spare: Promise<Core> | undefined;
+export type Topic = keyof AnswerTo;
+export type QuestionOn<T extends Topic> = Extract<Question, { ask: T }> & { ask: T };
 
-/** For questions that are not about the open files, and so need not wait for them. */
-export const spareCore = () => (spare ??= startCore());
+export const NOTHING: Contents = { spans: 0, traces: 0, data_points: 0, log_records: 0 };
+
+export const isEmpty = ({ spans, data_points, log_records }: Contents) =>
+  spans + data_points + log_records === 0;
+
+export async function ask<T extends Topic>(core: Core, question: QuestionOn<T>): Promise<AnswerTo[T]> {
+  return JSON.parse(await (await core.answer(JSON.stringify(question))).text());
+}
+
+/** The telemetry as this config leaves it. */
+export const processedFile = (core: Core, config: PageConfig) =>
+  core.answer(JSON.stringify({ ask: "output", config } satisfies Question));

@@ -1,5 +1,7 @@
 // How figures are written. A figure that is not known is a dash, never 0.
 
+import type { Contents } from "./shapes.ts";
+
 type Figure = number | null | undefined;
 
 const LOCALE = "en-US";
@@ -32,3 +34,9 @@ export const counted = (number: number, noun: string) => `${count(number)} ${nou
 
 export const date = (epochSeconds: number) => new Date(epochSeconds * 1000);
 export const time = (epochSeconds: number) => date(epochSeconds).toISOString().slice(0, 19).replace("T", " ");
+
+export function contents({ spans, traces, data_points, log_records }: Contents): string {
+  const counts = { span: spans, trace: traces, "data point": data_points, "log record": log_records };
+  const present = Object.entries(counts).filter(([, number]) => number > 0);
+  return present.map(([noun, number]) => counted(number, noun)).join(" · ");
+}

@@ -1,228 +1,325 @@
-// The JSON that the core writes. Times are seconds, and null means "not known".
+// Generated from the Rust types by `make inspector-generate`. Do not edit.
+// Times are seconds, and null means "not known".
 
-export interface Warning {
-  severity: "note" | "warning";
-  code: string;
-  subject: string;
-  cause: string;
-  message: string;
-}
+/**
+ * The answer to each question, but for `output`, which is a file.
+ */
+export type AnswerTo = { contents: Contents, findings: FindingsAnswer, pipelines: Array<PipelineChoice>, review: Outcome<Array<ConfigFinding>>, retention: Outcome<Retention>, search: Outcome<FoundTraces>, trace: Outcome<Waterfall | null>, text: string, traceparent: HeaderCheck, };
 
-export interface Count {
-  name: string;
-  count: number;
-}
-
-export type Topic = "first_token" | "startup" | "histograms" | "usage" | "soundness";
-
-export interface Headline {
-  topic: Topic;
-  needs_attention: boolean;
-  title: string;
-  detail: string;
-}
+export type Answers = { input: Input, headlines: Array<Headline>, first_token: FirstToken,
+/**
+ * The longest first.
+ */
+startup: Array<Startup>, histograms: Array<Histogram>, usage: Usage,
+/**
+ * The longest first.
+ */
+tool_loops: Array<ToolLoop>, tool_loop_count: number, soundness: Soundness, warnings: Array<Warning>, };
 
 export type Cause = "queue" | "prefill" | "other" | "unknown";
 
-export interface Means {
-  count: number;
-  mean: number | null;
-  mean_queue: number | null;
-  mean_prefill: number | null;
-  mean_other: number | null;
-  queue_over_prefill: number;
-}
+export type CauseCount = { cause: Cause, count: number, advice: string, };
 
-export type CauseCounts = Record<Cause | "requests" | "slow", number>;
+export type Change = { key: string, before: string | null, after: string | null,
+/**
+ * Of the whole values, which may be longer than what is shown.
+ */
+differs: boolean, };
 
-export interface FirstToken {
-  slow_over: number;
-  fast_under: number;
-  all: Means;
-  slow: Means;
-  fast: Means;
-  causes: { cause: Cause; count: number; advice: string }[];
-  over_time: (CauseCounts & { start: number; end: number })[];
-  by_server: (CauseCounts & { name: string; mean: number | null })[];
-}
+export type ComparedSection = { title: string, rows: Array<Change>, rows_left_out: number, };
 
-export interface Step {
-  name: string;
-  depth: number;
-  offset: number;
-  seconds: number;
-  self_seconds: number;
-}
+export type Comparison = { sections: Array<ComparedSection>, sections_left_out: number, };
 
-export interface Startup {
-  trace_id: string;
-  service: string;
-  start: number;
-  seconds: number;
-  steps: Step[];
-}
+export type ConfigFinding = {
+/**
+ * 0 for a finding about the config as a whole.
+ */
+line: number, column: number, warning: Warning, };
 
-export type Statistics = { count: number } & Record<"sum" | "mean" | "p50" | "p90" | "p99", number | null>;
-export type Window = Statistics & { start: number; end: number };
+export type Contents = { spans: number, traces: number, data_points: number, log_records: number, };
 
-export interface Histogram {
-  name: string;
-  service: string;
-  instance: string | null;
-  attributes: Record<string, string>;
-  in_seconds: boolean;
-  is_first_token: boolean;
-  restarts: number;
-  total: Statistics;
-  last_window: Window | null;
-  windows: Window[];
-}
+export type Count = { name: Name, count: number, };
 
-export interface Spending {
-  calls: number;
-  errors: number;
-  input_tokens: number;
-  output_tokens: number;
-  cache_share: number | null;
-  cost_usd: number | null;
-  unpriced_calls: number;
-  finish_reasons: Count[];
-}
+export type Figures = { finish_reasons: Array<Count>, calls: number, errors: number, input_tokens: number, output_tokens: number,
+/**
+ * None if no call says.
+ */
+cache_read_tokens: number | null,
+/**
+ * Of the input tokens.
+ */
+cache_share: number | null,
+/**
+ * None in a group where no call has a price.
+ */
+cost_usd: number | null,
+/**
+ * Calls that used tokens and have no cost.
+ */
+unpriced_calls: number, };
 
-export type Grouping = "by_model" | "by_service" | "by_agent";
-export type Usage = Spending &
-  Record<Grouping, (Spending & { name: string })[]> & { dearest_traces: TraceSummary[] };
+export type FindingsAnswer = { findings: Answers | null,
+/**
+ * With an error in the config, the findings are those of no config.
+ */
+error: ShownError | null, };
 
-export interface TraceSummary {
-  trace_id: string;
-  name: string;
-  service: string;
-  start: number;
-  seconds: number;
-  spans: number;
-  error: boolean;
-  first_token: number | null;
-  calls: number;
-  tokens: number;
-  cost_usd: number | null;
-}
+export type FindingsRequest = { config: PageConfig, slow_seconds: number,
+/**
+ * The attributes by which to group the cost.
+ */
+by: Array<string>, };
 
-export interface ToolLoop {
-  trace_id: string;
-  tool: string;
-  repeats: number;
-}
+export type FirstToken = { slow_over: number, fast_under: number, all: Means, slow: Means, fast: Means,
+/**
+ * Commonest first.
+ */
+causes: Array<CauseCount>, over_time: Array<Period>, by_server: Array<Named<Server>>, };
 
-export interface Soundness {
-  dialects: Count[];
-  keys_changed: Count[];
-  content: Count[];
-  unnamed_services: Count[];
-  missing_parents: Count[];
-  duplicate_spans: number;
-}
+export type FoundTraces = { count: number,
+/**
+ * The first of them, up to the search's limit.
+ */
+traces: Array<SampledTrace>, };
 
-export interface Findings {
-  input: { spans: number; traces: number; data_points: number; log_records: number };
-  headlines: Headline[];
-  first_token: FirstToken;
-  startup: Startup[];
-  histograms: Histogram[];
-  usage: Usage;
-  tool_loops: ToolLoop[];
-  soundness: Soundness;
-  warnings: Warning[];
-}
+/**
+ * One group of an `adaptive` policy.
+ */
+export type GroupRate = { policy: string, group: string, spans: number, kept_spans: number,
+/**
+ * The latest.
+ */
+probability: number | null, };
 
-export interface Policy {
-  name: string;
-  processor: string;
-  evaluated: number;
-  matched: number;
-  /** Only tail sampling counts the rest. */
-  kept_alone?: number;
-  kept_bytes?: number;
-  shadow?: number;
-}
+export type HeaderCheck = { "is": "valid", version: number, trace_id: string, parent_id: string, sampled: boolean, child: string, } | { "is": "invalid", rule: string, message: string, };
 
-export interface JudgedTrace extends TraceSummary {
-  kept_spans: number;
-  matched: string[];
-}
+export type Headline = {
+/**
+ * The field that holds the figures.
+ */
+topic: string, needs_attention: boolean, title: string, detail: string, };
 
-export interface Share {
-  all: number;
-  kept: number;
-}
+export type Histogram = { in_seconds: boolean, is_first_token: boolean, restarts: number, total: Statistics,
+/**
+ * None until a cumulative series has two points.
+ */
+last_window: Window | null,
+/**
+ * The latest few, oldest first.
+ */
+windows: Array<Window>, name: Name, attributes: { [key in Name]: Name }, unit: Name, service: Name, instance: Name | null, };
 
-export interface Trial {
-  report: {
-    spans: Record<"received" | "emitted" | "sampled_out" | "filtered" | "failed", number>;
-    /** Only tail sampling counts these. */
-    traces: { slowest?: number; slowest_kept?: number; decided_bytes?: number };
-    policies: Policy[];
-    warnings: Warning[];
-    notes: Warning[];
-  };
-  shares: Record<"traces" | "slow_first_token" | "errors", Share>;
-  /** All traces, or a selection if there are too many to draw. */
-  points: JudgedTrace[];
-}
+export type Input = { spans: number, traces: number, data_points: number, log_records: number, };
 
-export interface ConfigError {
-  message: string;
-  line: number;
-  column: number;
-}
+/**
+ * The parts add up to `mean`: time that a span does not account for is `mean_other`.
+ */
+export type Means = { count: number, mean: number | null, mean_queue: number | null, mean_prefill: number | null, mean_other: number | null, queue_over_prefill: number, };
 
-/** One or the other. */
-export interface Outcome<T> {
-  value?: T;
-  error?: ConfigError;
-}
+export type Name = string;
 
-export interface Search {
-  text: string;
-  only: "all" | "kept" | "lost" | "errors";
-  order: "start" | "seconds" | "first_token" | "tokens" | "cost_usd";
-  limit: number;
-}
+/**
+ * A row of a table whose other columns are `figures`.
+ */
+export type Named<T> = { name: Name, } & T;
 
-export interface Found {
-  count: number;
-  traces: JudgedTrace[];
-}
+/**
+ * An answer, or the error in the config that prevents it.
+ */
+export type Outcome<T> = { value: T | null, error: ShownError | null, };
 
-export interface Change {
-  key: string;
-  before: string | null;
-  after: string | null;
-}
+export type PageConfig = { text: string,
+/**
+ * The pipelines that the user has chosen. A name that the text does not have is ignored.
+ */
+pipelines: Array<string>, };
 
-export interface Span {
-  name: string;
-  service: string;
-  depth: number;
-  offset: number;
-  seconds: number;
-  error: boolean;
-  parent_missing: boolean;
-  kept: boolean;
-  wait: { seconds: number; queue: number | null; prefill: number | null } | null;
-  sections: { title: string; rows: Change[] }[];
-}
+export type Period = { start: number, end: number, requests: number, slow: number, queue: number, prefill: number, other: number, unknown: number, };
 
-export interface Trace extends JudgedTrace {
-  waterfall: Span[];
-}
+export type PipelineChoice = { signal: string, names: Array<string>, chosen: string, };
 
-export type TraceParent =
-  | { valid: true; version: number; trace_id: string; parent_id: string; sampled: boolean; child: string }
-  | { valid: false; rule: string; message: string };
+export type PolicyRow = { name: string, evaluated: number, matched: number, is_shadow: boolean,
+/**
+ * Only tail sampling counts this and the next.
+ */
+kept_alone: number | null, share_of_bytes: number | null, };
 
-export interface Reading {
-  requests: number;
-  /** The first few. */
-  problems: string[];
-  problem_count: number;
-}
+export type Question = { "ask": "contents" } | { "ask": "findings" } & FindingsRequest | { "ask": "pipelines", config: PageConfig, } | { "ask": "review", config: PageConfig, } | { "ask": "retention", config: PageConfig, slow_seconds: number, } | { "ask": "search", config: PageConfig, search: Search, } | { "ask": "trace", config: PageConfig, request: TraceRequest, } | { "ask": "output", config: PageConfig, } | { "ask": "text", bytes: Array<number>, } | { "ask": "traceparent", header: string, seed: number, };
+
+/**
+ * What could not be read.
+ */
+export type ReadProblems = { first: Array<string>, count: number,
+/**
+ * What was skipped or guessed.
+ */
+notes: Array<Warning>, };
+
+export type Retention = { traces: Share, slowest: Share, slow_first_token: Share, errors: Share, spans: Share, volumes: Array<Volume>,
+/**
+ * The spans and log records of the output that hold prompts or other content.
+ */
+items_with_content: number, policies: Array<PolicyRow>, group_rates: Array<GroupRate>, warnings: Array<Warning>,
+/**
+ * All traces, or a selection if there are too many to draw.
+ */
+points: Array<SampledTrace>, };
+
+export type SampledTrace = { kept_spans: number,
+/**
+ * The names of the policies.
+ */
+matched: Array<string>, trace_id: string, name: Name, service: Name, start: number, seconds: number, spans: number, error: boolean,
+/**
+ * The longest wait, if the trace has several.
+ */
+first_token: number | null, calls: number, tokens: number, cost_usd: number | null, };
+
+export type Search = { text: string, only: TraceFilter, order: TraceOrder, limit: number, };
+
+export type Server = { mean: number | null, requests: number, slow: number, queue: number, prefill: number, other: number, unknown: number, };
+
+/**
+ * How much a [`Warning`] matters.
+ */
+export type Severity = "note" | "warning" | "cleared";
+
+export type Share = { all: number, kept: number,
+/**
+ * Those of `kept` that have lost some spans.
+ */
+in_part: number, };
+
+export type ShownError = { message: string, line: number, column: number, };
+
+export type Soundness = {
+/**
+ * Spans and log records.
+ */
+dialects: Array<Count>, keys_changed: Array<Count>,
+/**
+ * Keys, never their values.
+ */
+content: Array<Count>, items_with_content: number, unnamed_services: Array<Count>,
+/**
+ * By the service of the child.
+ */
+missing_parents: Array<Count>, duplicate_spans: number, };
+
+export type SpanRow = { name: Name, service: Name, error: boolean, wait: Wait | null, decode: number | null, depth: number, offset: number, seconds: number, parent_missing: boolean, is_found: boolean, kept: boolean,
+/**
+ * The last sampler or filter that a span reached, if it is not kept.
+ */
+dropped_by: string | null, };
+
+export type Startup = { trace_id: string, service: Name, start: number,
+/**
+ * From the first span's start to the last one's end.
+ */
+seconds: number,
+/**
+ * Each before its children.
+ */
+steps: Array<Step>, };
+
+export type Statistics = { count: number, sum: number | null, mean: number | null, p50: number | null, p90: number | null, p99: number | null,
+/**
+ * The quantiles that lie in the open last bucket. Their figure is that bucket's lower bound.
+ */
+past_last_bucket: Array<string>, };
+
+export type Step = { name: Name, depth: number, offset: number, seconds: number, self_seconds: number, };
+
+/**
+ * One line of a list of traces.
+ */
+export type Summary = { trace_id: string, name: Name, service: Name, start: number, seconds: number, spans: number, error: boolean,
+/**
+ * The longest wait, if the trace has several.
+ */
+first_token: number | null, calls: number, tokens: number, cost_usd: number | null, };
+
+export type ToolLoop = { trace_id: string, tool: Name, repeats: number, };
+
+export type TraceFilter = "all" | "kept" | "lost" | "errors";
+
+export type TraceOrder = "start" | "seconds" | "first_token" | "tokens" | "cost_usd";
+
+export type TraceRequest = { id: string,
+/**
+ * The spans that this search finds are marked.
+ */
+search: string,
+/**
+ * The row to compare. By default it is the first that is marked, or else that times a first token.
+ */
+span: number | null, };
+
+export type Usage = { by_model: Array<Named<Figures>>, by_service: Array<Named<Figures>>, by_agent: Array<Named<Figures>>,
+/**
+ * By cost, and then by tokens.
+ */
+dearest_traces: Array<Summary>, finish_reasons: Array<Count>, calls: number, errors: number, input_tokens: number, output_tokens: number,
+/**
+ * None if no call says.
+ */
+cache_read_tokens: number | null,
+/**
+ * Of the input tokens.
+ */
+cache_share: number | null,
+/**
+ * None in a group where no call has a price.
+ */
+cost_usd: number | null,
+/**
+ * Calls that used tokens and have no cost.
+ */
+unpriced_calls: number, };
+
+/**
+ * One signal's bytes, as protobuf. They need not add up, since processors also add attributes.
+ */
+export type Volume = { signal: string, received: number, emitted: number, redacted: number, sampled_out: number, };
+
+/**
+ * One request's wait for its first token, and the parts of it that the span reports.
+ */
+export type Wait = { seconds: number, queue: number | null, prefill: number | null, };
+
+/**
+ * Says what happened, why, and what to do. It never quotes prompt content.
+ */
+export type Warning = {
+/**
+ * How much it matters.
+ */
+severity: Severity,
+/**
+ * What kind of thing happened, such as `zero_kept`.
+ */
+code: string,
+/**
+ * What it happened to, such as a policy's name.
+ */
+subject: string,
+/**
+ * Why, such as `out_of_range`. Empty where the code says it all.
+ */
+cause: string,
+/**
+ * One line for what happened, then lines of evidence, then a line that starts with `help: `.
+ */
+message: string, };
+
+export type Waterfall = { trace: SampledTrace, rows: Array<SpanRow>,
+/**
+ * The row that `comparison` is of.
+ */
+chosen: number, comparison: Comparison, };
+
+export type Window = { start: number, end: number, count: number, sum: number | null, mean: number | null, p50: number | null, p90: number | null, p99: number | null,
+/**
+ * The quantiles that lie in the open last bucket. Their figure is that bucket's lower bound.
+ */
+past_last_bucket: Array<string>, };

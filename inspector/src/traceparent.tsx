@@ -1,17 +1,19 @@
-import { useCallback, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { useAnswer } from "./answer.ts";
-import { spareCore } from "./core.ts";
+import type { Data } from "./core.ts";
 import { Icon } from "./parts/icon.tsx";
 import { Section } from "./parts/section.tsx";
-import { traceLink } from "./route.ts";
-import type { TraceParent } from "./shapes.ts";
+import { traceLink } from "./state/route.ts";
+import type { HeaderCheck } from "./shapes.ts";
 
 const EXAMPLE = "00-7d2421ee1bb4afbe65dbe2b7d493e4d3-c27bbf21d6eb2eea-01";
 
-export function TraceParentChecker() {
+const randomSeed = () => crypto.getRandomValues(new Uint32Array(1))[0] ?? 0;
+
+export function TraceParentChecker({ data }: { data: Data }) {
   const [header, setHeader] = useState("");
-  const check = useCallback(async () => (await spareCore()).api.traceParent(header), [header]);
-  const [result] = useAnswer(check);
+  const [seed] = useState(randomSeed);
+  const { value: result } = useAnswer(data, { ask: "traceparent", header, seed }, header !== "");
   return (
     <div class="narrow">
       <Section
@@ -40,8 +42,8 @@ export function TraceParentChecker() {
   );
 }
 
-function Verdict({ result }: { result: TraceParent }) {
-  if (!result.valid) {
+function Verdict({ result }: { result: HeaderCheck }) {
+  if (result.is === "invalid") {
     return (
       <div class="notice danger">
         <Icon name="alert" />
@@ -71,8 +73,24 @@ function Verdict({ result }: { result: TraceParent }) {
         <dt>Parent id</dt>
         <dd>{result.parent_id}</dd>
         <dt>A child's header</dt>
-        <dd>{result.child}</dd>
+        <dd>
+          {result.child} <CopyButton key={result.child} text={result.child} />
+        </dd>
       </dl>
     </>
+  );
+}
+
+function CopyButton({ text }: { text: string }) {
+  const [label, setLabel] = useState("Copy");
+  const copy = () =>
+    navigator.clipboard.writeText(text).then(
+      () => setLabel("Copied"),
+      () => setLabel("The browser refused to copy"),
+    );
+  return (
+    <button onClick={copy}>
+      <Icon name="copy" /> {label}
+    </button>
   );
 }

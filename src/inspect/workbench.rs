@@ -1,88 +1,110 @@
-//! What the inspector page works on: input that is kept, and the latest trial of a config.
+//! What the inspector page works on: input that is kept, and the questions that the page asks of it.
+//!
+//! An answer depends on the input and on the question alone, and each question names its config. The
+//! latest runs are kept only to save time, so no answer can belong to another config.
 
+mod config;
+mod counters;
+mod fields;
+mod findings;
+mod header;
+mod input;
+mod query;
+mod question;
+mod retention;
+mod review;
 mod search;
+#[cfg(all(test, feature = "typescript"))]
+mod shapes;
 mod sheet;
 mod trial;
 mod waterfall;
 
-use std::collections::BTreeMap;
+use std::io::Read;
 
-use serde_json::{Value, json};
+use serde_json::to_vec;
 
-use self::search::Search;
-use self::trial::Trial;
-use super::analysis::Analysis;
-use super::protobuf_of;
-use super::traces::Summary;
-use crate::otlp::{Batch, Groups, Span, TraceId, json};
-use crate::{BatchError, ConfigError, Encoding, Options, Request, Signal};
+use self::config::{Outcome, PageConfig};
+use self::findings::{FindingsAnswer, FindingsRequest, Inspected};
+use self::input::KeptInput;
+use self::question::Question;
+use self::retention::Retention;
+use self::trial::{ConfigRun, Trial};
+use crate::{BatchError, ConfigError, Options, Request, files};
 
-/// Serves `plugins/browser` alone, and may change with it. `inspector/src/shapes.ts` has its answers.
+/// Serves the inspector page alone, and may change with it. `inspector/src/shapes.ts` has its questions
+/// and answers.
 pub struct Workbench {
     options: Options,
-    /// As protobuf, and known to decode.
-    input: Vec<Request>,
-    /// As of the latest inspection.
-    traces: BTreeMap<TraceId, Summary>,
-    trial: Trial,
+    input: KeptInput,
+    inspected: Option<Inspected>,
+    trial: Option<Trial>,
 }
 
 impl Workbench {
     /// With no input yet.
     pub fn new(options: Options) -> Self {
-        Self { options, input: Vec::new(), traces: BTreeMap::new(), trial: Trial::default() }
+        Self { options, input: KeptInput::default(), inspected: None, trial: None }
     }
 
     /// Keeps one request, unless it is malformed.
     pub fn add(&mut self, request: &Request) -> Result<(), BatchError> {
-        let (signal, mut payload) = (request.signal, protobuf_of(request)?.into_owned());
-        Batch::decode(signal, &payload).map_err(|error| BatchError::unreadable(signal, &error))?;
-        payload.shrink_to_fit();
-        self.input.push(Request { signal, encoding: Encoding::Protobuf, payload });
-        Ok(())
+        (self.inspected, self.trial) = (None, None);
+        self.input.add(request)
     }
 
-    /// The findings. The other questions are about the traces that this has found.
-    pub fn inspect(&mut self, config: &str, slow_seconds: f64) -> Result<Value, ConfigError> {
-        let mut analysis = Analysis::new(config, &self.options, slow_seconds)?;
-        for request in &self.input {
-            Batch::decode(request.signal, &request.payload).into_iter().for_each(|batch| analysis.add(batch));
+    /// Keeps the requests in some named files, and says in JSON what could not be read.
+    pub fn read(&mut self, files: Vec<(String, impl Read)>) -> serde_json::Result<Vec<u8>> {
+        (self.inspected, self.trial) = (None, None);
+        to_vec(&self.input.read(files))
+    }
+
+    /// Answers a question in JSON. The answer is JSON too, or JSON lines if the output is asked for.
+    pub fn answer(&mut self, question: &[u8]) -> serde_json::Result<Vec<u8>> {
+        match serde_json::from_slice(question)? {
+            Question::Contents => to_vec(&self.input.contents()),
+            Question::Findings(request) => to_vec(&self.findings(request)),
+            Question::Pipelines { config } => to_vec(&config.pipeline_choices(&self.options)),
+            Question::Review { config } => {
+                to_vec(&Outcome::from(review::of(&config, &self.options, &self.input)))
+            }
+            Question::Retention { config, slow_seconds } => {
+                to_vec(&Outcome::from(self.run(&config).map(|run| Retention::of(run, slow_seconds))))
+            }
+            Question::Search { config, search } => {
+                to_vec(&Outcome::from(self.run(&config).map(|run| search.find(run))))
+            }
+            Question::Trace { config, request } => {
+                let seed = self.options.seed;
+                to_vec(&Outcome::from(self.run(&config).map(|run| request.waterfall(run, seed))))
+            }
+            Question::Output { config } => {
+                let trial = Trial::reuse_or_run(&mut self.trial, &config, &self.options, &self.input);
+                Ok(trial.map_err(serde::ser::Error::custom)?.output_lines())
+            }
+            Question::Text { bytes } => to_vec(&files::config_text(&bytes)),
+            Question::Traceparent { header, seed } => to_vec(&header::check(&header, seed.into())),
         }
-        self.traces.clear();
-        Ok(json!(analysis.finish(|summary| drop(self.traces.insert(summary.trace_id, summary)))))
     }
 
-    /// What `config` keeps. The questions below are answered as of the last config that was sound.
-    pub fn try_config(&mut self, config: &str, slow_seconds: f64) -> Result<Value, ConfigError> {
-        self.trial = Trial::run(config, &self.options, &self.input)?;
-        Ok(self.trial.overview(self.traces.values().collect(), slow_seconds))
-    }
-
-    /// The traces that a search, given as JSON, finds.
-    pub fn search(&self, search: &str) -> serde_json::Result<Value> {
-        Ok(serde_json::from_str::<Search>(search)?.run(self))
-    }
-
-    /// One trace's spans, before and after. None if there is no such trace.
-    pub fn trace(&self, id: &str) -> Option<Value> {
-        let summary = self.traces.get(&TraceId(hex::FromHex::from_hex(id).ok()?))?;
-        Some(json!(waterfall::of(summary, self)))
-    }
-
-    /// The processed data, as `spansieve process` writes it.
-    pub fn output(&self) -> Vec<u8> {
-        let mut lines = Vec::new();
-        for request in &self.trial.output {
-            lines.extend(json::from_protobuf(request.signal, &request.payload));
-            lines.push(b'\n');
+    /// A config with an error does not hide the findings: they are then those of no config.
+    fn findings(&mut self, request: FindingsRequest) -> FindingsAnswer<'_> {
+        let Self { options, input, inspected, .. } = self;
+        let without_config = FindingsRequest { config: PageConfig::default(), ..request.clone() };
+        let error = Inspected::reuse_or_run(inspected, request, options, input).err();
+        if error.is_some() {
+            Inspected::reuse_or_run(inspected, without_config, options, input).ok();
         }
-        lines
+        FindingsAnswer::new(inspected.as_ref(), error)
     }
-}
 
-fn spans_in(request: &Request) -> Option<Groups<'_, Span<'_>>> {
-    match (request.signal == Signal::Traces).then(|| Batch::decode(request.signal, &request.payload))? {
-        Ok(Batch::Traces(groups)) => Some(groups),
-        _ => None,
+    fn run(&mut self, config: &PageConfig) -> Result<ConfigRun<'_>, ConfigError> {
+        let Self { options, input, inspected, trial } = self;
+        let trial = Trial::reuse_or_run(trial, config, options, input)?;
+        // The traces do not depend on the rest of the request, so that is left as the page last had it.
+        let latest = inspected.as_ref().map(|inspected| inspected.request.clone());
+        let request = FindingsRequest { config: config.clone(), ..latest.unwrap_or_default() };
+        let traces = &Inspected::reuse_or_run(inspected, request, options, input)?.traces;
+        Ok(ConfigRun { input, traces, trial })
     }
 }

@@ -1,12 +1,16 @@
+import { useState } from "preact/hooks";
+import { useAnswer } from "../answer.ts";
+import type { Data } from "../core.ts";
 import { Icon } from "../parts/icon.tsx";
-import type { ConfigError, Findings, Headline, Topic } from "../shapes.ts";
+import { ConfigErrorNotice, Results } from "../parts/results.tsx";
+import type { Answers, Headline, PageConfig } from "../shapes.ts";
 import { FirstTokenSection } from "./first-token.tsx";
 import { HistogramsSection } from "./histograms.tsx";
 import { SoundnessSection } from "./soundness.tsx";
 import { StartupSection } from "./startup.tsx";
 import { UsageSection } from "./usage.tsx";
 
-const TOPICS: Record<Topic, string> = {
+const TOPICS: Record<string, string> = {
   first_token: "First token",
   startup: "Start-up",
   histograms: "Now",
@@ -15,45 +19,44 @@ const TOPICS: Record<Topic, string> = {
 };
 
 interface Props {
-  findings: Findings;
-  error: ConfigError | undefined;
-  isBusy: boolean;
+  data: Data;
+  config: PageConfig;
   slow: number;
+  isShown: boolean;
   onSlow(seconds: number): void;
 }
 
-export function FindingsView({ findings, error, isBusy, slow, onSlow }: Props) {
-  const sections: Record<Topic, preact.JSX.Element> = {
-    first_token: <FirstTokenSection key="first_token" waits={findings.first_token} {...{ slow, onSlow }} />,
-    startup: <StartupSection key="startup" startups={findings.startup} />,
-    histograms: <HistogramsSection key="histograms" histograms={findings.histograms} />,
-    usage: <UsageSection key="usage" usage={findings.usage} loops={findings.tool_loops} />,
-    soundness: (
-      <SoundnessSection key="soundness" soundness={findings.soundness} warnings={findings.warnings} />
-    ),
-  };
-  // Questions that these files cannot answer go last.
-  const order = new Set([
-    ...findings.headlines.map(({ topic }) => topic),
-    ...(Object.keys(TOPICS) as Topic[]),
-  ]);
+export function FindingsView({ data, config, slow, isShown, onSlow }: Props) {
+  const [costKey, setCostKey] = useState("");
+  const by = costKey.trim() ? [costKey.trim()] : [];
+  const answer = useAnswer(data, { ask: "findings", config, slow_seconds: slow, by }, isShown);
+  const { findings, error } = answer.value ?? {};
+
+  const sections = (found: Answers): Record<string, preact.JSX.Element> => ({
+    first_token: <FirstTokenSection key="first_token" waits={found.first_token} {...{ slow, onSlow }} />,
+    startup: <StartupSection key="startup" startups={found.startup} />,
+    histograms: <HistogramsSection key="histograms" histograms={found.histograms} />,
+    usage: <UsageSection key="usage" findings={found} costKey={costKey} onCostKey={setCostKey} />,
+    soundness: <SoundnessSection key="soundness" findings={found} />,
+  });
+  // Questions that this telemetry cannot answer go last.
+  const order = new Set([...(findings?.headlines ?? []).map(({ topic }) => topic), ...Object.keys(TOPICS)]);
   return (
-    <div class="stack" aria-busy={isBusy}>
+    <Results of={answer}>
       {error && (
-        <p class="notice warning">
-          <span>
-            These findings are not updated while <a href="#lab">the config</a> has a mistake, on line{" "}
-            {error.line}.
-          </span>
-        </p>
+        <ConfigErrorNotice error={error}>
+          These findings use none of its prices and mappings.
+        </ConfigErrorNotice>
       )}
-      <ul class="headlines" aria-label="Headlines">
-        {findings.headlines.map((headline) => (
-          <HeadlineCard key={headline.title} headline={headline} />
-        ))}
-      </ul>
-      {[...order].map((topic) => sections[topic])}
-    </div>
+      {findings && (
+        <ul class="headlines" aria-label="Headlines">
+          {findings.headlines.map((headline, index) => (
+            <HeadlineCard key={index} headline={headline} />
+          ))}
+        </ul>
+      )}
+      {findings && [...order].map((topic) => sections(findings)[topic])}
+    </Results>
   );
 }
 

@@ -15,6 +15,12 @@ const LINES = [
 
 const writer = (histogram: Histogram) => (histogram.in_seconds ? format.seconds : format.amount);
 
+/** A quantile in the open last bucket is known only to be over that bucket's lower bound. */
+function written(histogram: Histogram, values: Statistics | null, figure: (typeof FIGURES)[number]) {
+  const text = writer(histogram)(values?.[figure]);
+  return values?.past_last_bucket.includes(figure) ? `over ${text.replace(".00", "")}` : text;
+}
+
 function labels({ service, instance, attributes }: Histogram) {
   const pairs = Object.entries(attributes).map(([key, value]) => `${key}=${value}`);
   return [service, instance, ...pairs].filter(Boolean).join(" · ");
@@ -23,7 +29,7 @@ function labels({ service, instance, attributes }: Histogram) {
 export function HistogramsSection({ histograms }: { histograms: Histogram[] }) {
   const [chosen, choose] = useState(0);
   const [filter, setFilter] = useState("");
-  const current = histograms[chosen];
+  const current = histograms[chosen] ?? histograms[0];
   if (!current) {
     return (
       <Section id="histograms" title={TITLE}>
@@ -52,6 +58,7 @@ export function HistogramsSection({ histograms }: { histograms: Histogram[] }) {
           type="search"
           aria-label="Filter histograms"
           placeholder="Filter histograms"
+          value={filter}
           onInput={(event) => setFilter(event.currentTarget.value)}
         />
       }
@@ -74,27 +81,27 @@ export function HistogramsSection({ histograms }: { histograms: Histogram[] }) {
         }
         columns={[
           { title: "Histogram", kind: "text", cell: name },
-          ...columns((row) => row.total),
-          ...columns((row) => row.last_window),
+          ...columns("Total", (row) => row.total),
+          ...columns("Latest", (row) => row.last_window),
         ]}
       />
     </Section>
   );
 }
 
-function columns(part: (row: Histogram) => Statistics | null): Column<Histogram>[] {
+function columns(group: string, part: (row: Histogram) => Statistics | null): Column<Histogram>[] {
   return [
-    { title: "count", kind: "figure divided", cell: (row) => format.count(part(row)?.count) },
-    ...FIGURES.map((title) => ({ title, cell: (row: Histogram) => writer(row)(part(row)?.[title]) })),
+    { title: "count", group, kind: "figure divided", cell: (row) => format.count(part(row)?.count) },
+    ...FIGURES.map((title) => ({ title, group, cell: (row: Histogram) => written(row, part(row), title) })),
   ];
 }
 
 function Windows({ histogram }: { histogram: Histogram }) {
   const options = useMemo((): Plot.PlotOptions => {
     const { windows, total } = histogram;
-    const write = writer(histogram);
     const x = (window: Window) => format.date(window.end);
-    const title = ({ count, p50, p90 }: Window) => `count ${count}\np50 ${write(p50)}\np90 ${write(p90)}`;
+    const title = (window: Window) =>
+      `count ${window.count}\np50 ${written(histogram, window, "p50")}\np90 ${written(histogram, window, "p90")}`;
     const overall = total.p90 === null ? [] : [total.p90];
     return {
       height: 200,
@@ -108,7 +115,7 @@ function Windows({ histogram }: { histogram: Histogram }) {
         Plot.ruleY(overall, { stroke: "var(--muted)", strokeDasharray: "4 4" }),
         Plot.text(overall, {
           y: Plot.identity,
-          text: (p90) => `p90 since start: ${write(p90)}`,
+          text: () => `p90 since start: ${written(histogram, total, "p90")}`,
           frameAnchor: "right",
           dy: -9,
         }),

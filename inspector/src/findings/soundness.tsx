@@ -2,7 +2,7 @@ import * as format from "../format.ts";
 import { Notices } from "../parts/notice.tsx";
 import { Empty, Section } from "../parts/section.tsx";
 import { Table } from "../parts/table.tsx";
-import type { Soundness, Warning } from "../shapes.ts";
+import type { Answers } from "../shapes.ts";
 
 const LISTS = [
   { key: "dialects", title: "Dialects found", unit: "Spans", none: "No span is in a GenAI dialect." },
@@ -17,7 +17,7 @@ const LISTS = [
   { key: "missing_parents", title: "Parent missing", unit: "Spans", none: "Every span's parent is here." },
 ] as const;
 
-export function SoundnessSection({ soundness, warnings }: { soundness: Soundness; warnings: Warning[] }) {
+export function SoundnessSection({ findings: { input, soundness, warnings } }: { findings: Answers }) {
   return (
     <Section id="soundness" title="Is the telemetry sound?">
       <Notices warnings={warnings} />
@@ -27,7 +27,9 @@ export function SoundnessSection({ soundness, warnings }: { soundness: Soundness
             {soundness[key].length === 0 ? (
               <>
                 <h3>{title}</h3>
-                <Empty>{none}</Empty>
+                <Empty>
+                  {input.spans + input.log_records > 0 ? none : "Not checked: there are no spans or logs."}
+                </Empty>
               </>
             ) : (
               <Table

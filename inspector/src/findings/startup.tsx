@@ -2,7 +2,7 @@ import * as format from "../format.ts";
 import { Bar, Meter, indent } from "../parts/bar.tsx";
 import { Empty, Section } from "../parts/section.tsx";
 import { Table } from "../parts/table.tsx";
-import { traceLink } from "../route.ts";
+import { traceLink } from "../state/route.ts";
 import type { Startup } from "../shapes.ts";
 
 export function StartupSection({ startups }: { startups: Startup[] }) {

@@ -3,17 +3,25 @@ import * as format from "../format.ts";
 import { Choice } from "../parts/choice.tsx";
 import { Empty, Section, Stat } from "../parts/section.tsx";
 import { Table } from "../parts/table.tsx";
-import { traceLink } from "../route.ts";
-import type { Grouping, Spending, ToolLoop, Usage } from "../shapes.ts";
+import { traceLink } from "../state/route.ts";
+import type { Answers, Figures, Named, ToolLoop } from "../shapes.ts";
 
 const TITLE = "What does it cost?";
-const GROUPINGS: Record<Grouping, string> = { by_model: "Model", by_service: "Service", by_agent: "Agent" };
+const GROUPINGS = { by_model: "Model", by_service: "Service", by_agent: "Agent", by_attribute: "Attribute" };
 
-const reasons = (row: Spending) =>
+const reasons = (row: Figures) =>
   row.finish_reasons.map(({ name, count }) => `${name} ${format.count(count)}`).join(", ") || "–";
 
-export function UsageSection({ usage, loops }: { usage: Usage; loops: ToolLoop[] }) {
-  const [grouping, setGrouping] = useState<Grouping>("by_model");
+interface Props {
+  findings: Answers;
+  /** The attribute by which to group, as `inspect --by` takes it. */
+  costKey: string;
+  onCostKey(key: string): void;
+}
+
+export function UsageSection({ findings: { usage, tool_loops: loops }, costKey, onCostKey }: Props) {
+  const [grouping, setGrouping] = useState<keyof typeof GROUPINGS>("by_model");
+  const rows = grouping === "by_attribute" ? [] : usage[grouping];
   if (usage.calls === 0 && loops.length === 0) {
     return (
       <Section id="usage" title={TITLE}>
@@ -40,12 +48,26 @@ export function UsageSection({ usage, loops }: { usage: Usage; loops: ToolLoop[]
         </Stat>
         <Stat label="Output tokens" value={format.count(usage.output_tokens)} />
       </div>
-      {usage[grouping].length === 0 ? (
-        <Empty>No call was made under a named agent.</Empty>
+      {grouping === "by_attribute" && (
+        <input
+          type="search"
+          aria-label="Attribute to group by"
+          placeholder="A key, such as user.id"
+          spellcheck={false}
+          value={costKey}
+          onInput={(event) => onCostKey(event.currentTarget.value)}
+        />
+      )}
+      {rows.length === 0 ? (
+        <Empty>
+          {grouping === "by_attribute"
+            ? "The key may be on a call, on a span above it, or on its resource."
+            : "No call was made under a named agent."}
+        </Empty>
       ) : (
-        <Table<Usage[Grouping][number]>
+        <Table<Named<Figures>>
           label="Usage"
-          rows={usage[grouping]}
+          rows={rows}
           columns={[
             { title: GROUPINGS[grouping], kind: "text", cell: (row) => row.name },
             { title: "Finish reasons", kind: "text", cell: reasons },
@@ -60,20 +82,16 @@ export function UsageSection({ usage, loops }: { usage: Usage; loops: ToolLoop[]
       )}
       <div class="columns even">
         <div>
-          <h3>Dearest traces</h3>
+          <h3>Most expensive traces</h3>
           <Table
-            label="Dearest traces"
+            label="Most expensive traces"
             rows={usage.dearest_traces}
             first={5}
             columns={[
               {
                 title: "Trace",
                 kind: "text",
-                cell: (row) => (
-                  <a href={traceLink(row.trace_id)}>
-                    <code>{row.trace_id.slice(0, 8)}</code> {row.name}
-                  </a>
-                ),
+                cell: (row) => <TraceLink id={row.trace_id} name={row.name} />,
               },
               { title: "Calls", cell: (row) => format.count(row.calls) },
               { title: "Tokens", cell: (row) => format.count(row.tokens) },
@@ -98,9 +116,21 @@ function Loops({ loops }: { loops: ToolLoop[] }) {
       rows={loops}
       first={5}
       columns={[
-        { title: "Tool", kind: "text", cell: (loop) => <a href={traceLink(loop.trace_id)}>{loop.tool}</a> },
-        { title: "Calls with the same arguments", cell: (loop) => format.count(loop.repeats) },
+        {
+          title: "Trace and tool",
+          kind: "text",
+          cell: (loop) => <TraceLink id={loop.trace_id} name={loop.tool} />,
+        },
+        { title: "Same calls", cell: (loop) => format.count(loop.repeats) },
       ]}
     />
+  );
+}
+
+function TraceLink({ id, name }: { id: string; name: string }) {
+  return (
+    <a href={traceLink(id)} title={id}>
+      <code>{id.slice(0, 8)}</code> {name}
+    </a>
   );
 }

@@ -3,34 +3,67 @@ import * as format from "../format.ts";
 import { Meter } from "../parts/bar.tsx";
 import { Empty, Section, Stat } from "../parts/section.tsx";
 import { Table } from "../parts/table.tsx";
-import type { Policy, Share, Trial } from "../shapes.ts";
+import type { GroupRate, Retention, PolicyRow, Share, Volume } from "../shapes.ts";
 import { LatencyPlot } from "./latency-plot.tsx";
 
-export function Kept({ trial }: { trial: Trial }) {
-  const { shares, points, report } = trial;
-  const { slowest = 0, slowest_kept = 0, decided_bytes = 0 } = report.traces;
+export function Kept({ retention }: { retention: Retention }) {
+  const { traces, points, policies, volumes, group_rates } = retention;
   const [chosen, choose] = useState<string | null>(null);
-  const policy = report.policies.find(({ name }) => name === chosen)?.name;
-  if (shares.traces.all === 0) {
-    return (
-      <Section title="What would this config keep?">
-        <Empty>These files hold no traces to sample. The processed file has their metrics and logs.</Empty>
-      </Section>
-    );
-  }
-  const name = (row: Policy) => (
+  const policy = policies.find(({ name }) => name === chosen)?.name;
+  return (
+    <Section title="What would this config keep?">
+      {traces.all === 0 ? (
+        <Empty>There are no traces to sample. The processed file has the metrics and logs.</Empty>
+      ) : (
+        <>
+          <div class="stats">
+            <KeptShare label="Traces" share={traces} />
+            <KeptShare label="Slowest 5%" share={retention.slowest} />
+            <KeptShare label="Slow first token" share={retention.slow_first_token} />
+            <KeptShare label="With errors" share={retention.errors} />
+            <KeptShare label="Spans" share={retention.spans} />
+          </div>
+          <LatencyPlot points={points} traces={traces.all} policy={policy} />
+        </>
+      )}
+      {traces.all > 0 && policies.length > 0 && <Policies {...{ policies, policy }} onChoose={choose} />}
+      {group_rates.length > 0 && <GroupRates rows={group_rates} />}
+      <Volumes rows={volumes} />
+    </Section>
+  );
+}
+
+function KeptShare({ label, share: { all, kept, in_part } }: { label: string; share: Share }) {
+  if (all === 0) return null;
+  return (
+    <Stat label={label} value={format.percent(kept / all)}>
+      <Meter part={kept} whole={all} />
+      {format.count(kept)} of {format.count(all)} kept
+      {in_part > 0 && <b class="zero">, {format.count(in_part)} only in part</b>}
+    </Stat>
+  );
+}
+
+interface PoliciesProps {
+  policies: PolicyRow[];
+  policy: string | undefined;
+  onChoose(policy: string | null): void;
+}
+
+function Policies({ policies, policy, onChoose }: PoliciesProps) {
+  const name = (row: PolicyRow) => (
     <>
       <button
         class="link"
         aria-pressed={row.name === policy}
-        onClick={() => choose(row.name === policy ? null : row.name)}
+        onClick={() => onChoose(row.name === policy ? null : row.name)}
       >
         {row.name}
       </button>
-      {Boolean(row.shadow) && <span class="tag">shadow</span>}
+      {row.is_shadow && <span class="tag">shadow</span>}
     </>
   );
-  const matched = (row: Policy) => (
+  const matched = (row: PolicyRow) => (
     <>
       <b class={row.matched === 0 ? "zero" : undefined}>{format.count(row.matched)}</b> of{" "}
       {format.count(row.evaluated)}
@@ -38,42 +71,54 @@ export function Kept({ trial }: { trial: Trial }) {
     </>
   );
   return (
-    <Section title="What would this config keep?">
-      <div class="stats">
-        <KeptShare label="Traces" share={shares.traces} />
-        <KeptShare label="Slowest 5%" share={{ all: slowest, kept: slowest_kept }} />
-        <KeptShare label="Slow first token" share={shares.slow_first_token} />
-        <KeptShare label="With errors" share={shares.errors} />
-        <KeptShare label="Spans" share={{ all: report.spans.received, kept: report.spans.emitted }} />
-      </div>
-      <LatencyPlot points={points} traces={shares.traces.all} policy={policy} />
-      {report.policies.length > 0 && (
-        <Table
-          label="Policies"
-          rows={report.policies}
-          first={30}
-          isCurrent={(row) => row.name === policy}
-          columns={[
-            { title: "Policy (choose one to see its traces)", kind: "text", cell: name },
-            { title: "Matched", cell: matched },
-            { title: "Kept by it alone", cell: (row) => format.count(row.kept_alone) },
-            {
-              title: "Share of bytes",
-              cell: (row) => format.percent(row.kept_bytes && row.kept_bytes / decided_bytes),
-            },
-          ]}
-        />
-      )}
-    </Section>
+    <Table
+      label="Policies"
+      rows={policies}
+      first={30}
+      isCurrent={(row) => row.name === policy}
+      columns={[
+        { title: "Policy (choose one to see its traces)", kind: "text", cell: name },
+        { title: "Matched", cell: matched },
+        { title: "Kept by it alone", cell: (row) => format.count(row.kept_alone) },
+        { title: "Share of bytes", cell: (row) => format.percent(row.share_of_bytes) },
+      ]}
+    />
   );
 }
 
-function KeptShare({ label, share: { all, kept } }: { label: string; share: Share }) {
-  if (all === 0) return null;
+function GroupRates({ rows }: { rows: GroupRate[] }) {
   return (
-    <Stat label={label} value={format.percent(kept / all)}>
-      <Meter part={kept} whole={all} />
-      {format.count(kept)} of {format.count(all)} kept
-    </Stat>
+    <Table
+      label="Rate of each group"
+      rows={rows}
+      columns={[
+        { title: "Group", kind: "text", cell: (row) => row.group || "(no value)" },
+        { title: "Policy", kind: "text", cell: (row) => row.policy },
+        { title: "Spans", cell: (row) => format.count(row.spans) },
+        { title: "Kept", cell: (row) => format.count(row.kept_spans) },
+        {
+          title: "Rate",
+          cell: (row) => <b>{format.percent(row.spans ? row.kept_spans / row.spans : null)}</b>,
+        },
+        { title: "Latest rate", cell: (row) => format.percent(row.probability) },
+      ]}
+    />
+  );
+}
+
+function Volumes({ rows }: { rows: Volume[] }) {
+  return (
+    <Table
+      label="Bytes"
+      rows={rows}
+      columns={[
+        { title: "Bytes, as protobuf", kind: "text", cell: (row) => row.signal },
+        { title: "In", cell: (row) => format.bytes(row.received) },
+        { title: "Out", cell: (row) => <b>{format.bytes(row.emitted)}</b> },
+        { title: "Share", cell: (row) => format.percent(row.emitted / row.received) },
+        { title: "Saved by redaction", cell: (row) => format.bytes(row.redacted) },
+        { title: "Saved by sampling", cell: (row) => format.bytes(row.sampled_out) },
+      ]}
+    />
   );
 }

@@ -1,85 +1,125 @@
-import type { Core } from "../core.ts";
+import { useMemo, useRef } from "preact/hooks";
+import { useAnswer } from "../answer.ts";
+import { type Data, isEmpty } from "../core.ts";
 import { Icon } from "../parts/icon.tsx";
-import { Notice, Notices } from "../parts/notice.tsx";
+import { Notice, titleOf } from "../parts/notice.tsx";
 import { Empty, Section } from "../parts/section.tsx";
-import type { ConfigError, Trial, Warning } from "../shapes.ts";
-import { Editor } from "./editor.tsx";
+import type { ConfigFinding, Retention, ShownError, Warning } from "../shapes.ts";
+import type { Configs } from "../state/configs.ts";
+import { NothingKeptBanner } from "./banner.tsx";
+import { Downloads } from "./downloads.tsx";
+import { type ConfigEditor, Editor, type Mark, type Position, useConfigEditor } from "./editor.tsx";
 import { Kept } from "./kept.tsx";
-import { PRESETS } from "./presets.ts";
+import { PipelineChoices } from "./pipelines.tsx";
 
 interface Props {
-  api: Core["api"];
-  config: string;
-  onConfig(config: string): void;
-  trial: Trial | undefined;
-  error: ConfigError | undefined;
-  isBusy: boolean;
+  data: Data;
+  configs: Configs;
+  slow: number;
+  isShown: boolean;
 }
 
-/** A sampler that keeps nothing gets a banner of its own only if no policy's banner says why. */
-function bannersOf(warnings: Warning[]) {
-  const having = (wanted: string) => warnings.filter(({ code }) => code === wanted);
-  return having("zero_kept").length > 0 ? having("zero_kept") : having("nothing_kept");
-}
+export function Lab({ data, configs, slow, isShown }: Props) {
+  const config = configs.current;
+  const editor = useConfigEditor();
+  const answer = useAnswer(data, { ask: "retention", config, slow_seconds: slow }, isShown);
+  const outcome = answer.isOutdated ? undefined : answer.value;
+  const [retention, error] = [outcome?.value ?? undefined, outcome?.error ?? undefined];
 
-function download(name: string, contents: BlobPart) {
-  const href = URL.createObjectURL(new Blob([contents]));
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  URL.revokeObjectURL(href);
-}
+  // It runs the config once more, so it waits until the retention is there.
+  const review = useAnswer(data, { ask: "review", config }, isShown && retention !== undefined);
+  const findings = review.isOutdated ? undefined : (review.value?.value ?? undefined);
+  const marks = useMemo(() => marksOf(error, findings), [error, findings]);
+  const last = useLastThatRan(answer.value?.value ?? undefined, answer.isOutdated, data.id);
 
-export function Lab({ api, config, onConfig, trial, error, isBusy }: Props) {
-  const warnings = [...(trial?.report.warnings ?? []), ...(trial?.report.notes ?? [])];
-  const banners = bannersOf(trial?.report.warnings ?? []);
-  const presets = (
-    <select aria-label="Start from" value={config} onChange={(event) => onConfig(event.currentTarget.value)}>
-      {!PRESETS.some((preset) => preset.config === config) && <option value={config}>Your config</option>}
-      {PRESETS.map((preset) => (
-        <option key={preset.label} value={preset.config}>
-          {preset.label}
+  const choice = (
+    <select
+      aria-label="Start from"
+      value={configs.chosen}
+      onChange={(event) => configs.choose(event.currentTarget.selectedIndex)}
+    >
+      {configs.all.map(({ label }, index) => (
+        <option key={label} value={index}>
+          {label}
         </option>
       ))}
     </select>
   );
   return (
     <div class="lab">
-      <Section title="Config" controls={presets}>
-        <Editor text={config} error={error} onChange={onConfig} />
-        <output>
-          {error && (
-            <div class="notice danger">
-              <Icon name="alert" />
-              <div>
-                <strong>
-                  Line {error.line}, column {error.column}
-                </strong>
-                <p>{error.message}</p>
-              </div>
-            </div>
-          )}
-        </output>
-        <div class="row">
-          <button onClick={() => download("spansieve.yaml", config)}>
-            <Icon name="download" /> Config
-          </button>
-          <button
-            disabled={!trial || Boolean(error)}
-            onClick={async () => download("processed.jsonl", await api.output())}
-          >
-            <Icon name="download" /> Processed file
-          </button>
-        </div>
+      <Section title="Config" controls={choice}>
+        <Editor {...{ editor, marks }} text={config.text} onChange={configs.edit} />
+        <output>{error && <ErrorNotice {...{ error, editor }} />}</output>
+        <PipelineChoices {...{ data, configs, isShown }} />
+        <Downloads key={data.id} {...{ data, config, retention }} />
       </Section>
-      <div class={`stack ${error ? "stale" : ""}`} aria-busy={isBusy}>
-        {banners.map((warning) => (
-          <Notice key={`${warning.code} ${warning.subject}`} warning={warning} isBanner />
-        ))}
-        {trial ? (
-          <Kept trial={trial} />
-        ) : (
-          <Empty>{error ? "Mend the config to see what it keeps." : "Running…"}</Empty>
-        )}
-        <Notices warnings={warnings.filter((warning) => !banners.includes(warning))} />
+      <div class="stack">
+        {error && last && <Empty>These figures are of the last config that ran.</Empty>}
+        <div class={`stack ${error ? "stale" : ""}`} aria-busy={!answer.isCurrent}>
+          {isEmpty(data.contents) ? (
+            <Section title="What would this config keep?">
+              <Empty>Open some telemetry to see. The config is checked without it.</Empty>
+            </Section>
+          ) : last ? (
+            <Kept retention={last} />
+          ) : (
+            <Empty>{error ? "Fix the config to see what it keeps." : "Running the config…"}</Empty>
+          )}
+          {retention &&
+            withoutRepeats(findings ?? [], retention.warnings).map(({ warning, ...position }, index) => (
+              <Notice key={index} warning={warning} place={<LineLink {...{ position, editor }} />} />
+            ))}
+        </div>
+      </div>
+      <NothingKeptBanner warnings={retention?.warnings ?? []} isShown={isShown} />
+    </div>
+  );
+}
+
+/** While a config is half typed, the figures of the last one that ran on this telemetry stay, dimmed. */
+function useLastThatRan(latest: Retention | undefined, isOutdated: boolean, dataId: number) {
+  const last = useRef<{ retention: Retention; dataId: number } | null>(null);
+  if (latest && !isOutdated) last.current = { retention: latest, dataId };
+  return last.current?.dataId === dataId ? last.current.retention : undefined;
+}
+
+function marksOf(error: ShownError | undefined, findings: ConfigFinding[] = []): Mark[] {
+  if (error) return [{ ...error, severity: "error" }];
+  return findings
+    .filter(({ line }) => line > 0)
+    .map(({ line, column, warning }) => ({
+      line,
+      column,
+      severity: warning.severity === "note" ? "info" : "warning",
+      message: titleOf(warning),
+    }));
+}
+
+/** `check` finds most of a run's warnings too, and knows their lines. Notes go last. */
+function withoutRepeats(findings: ConfigFinding[], warnings: Warning[]): ConfigFinding[] {
+  const isFound = ({ code, subject }: Warning) =>
+    findings.some(({ warning }) => warning.code === code && warning.subject === subject);
+  const others = warnings.filter((warning) => !isFound(warning));
+  const rank = ({ warning }: ConfigFinding) => Number(warning.severity === "note");
+  const all = [...findings, ...others.map((warning) => ({ line: 0, column: 0, warning }))];
+  return all.toSorted((a, b) => rank(a) - rank(b));
+}
+
+function LineLink({ position, editor }: { position: Position; editor: ConfigEditor }) {
+  if (position.line === 0) return null;
+  return (
+    <button class="link" onClick={() => editor.goTo(position)}>
+      Line {position.line}:
+    </button>
+  );
+}
+
+function ErrorNotice({ error, editor }: { error: ShownError; editor: ConfigEditor }) {
+  return (
+    <div class="notice danger">
+      <Icon name="alert" />
+      <div>
+        <LineLink position={error} editor={editor} /> {error.message}
       </div>
     </div>
   );

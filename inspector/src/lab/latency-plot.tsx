@@ -3,8 +3,8 @@ import { useMemo, useState } from "preact/hooks";
 import * as format from "../format.ts";
 import { Chart, Legend, timeAxis } from "../parts/chart.tsx";
 import { Choice } from "../parts/choice.tsx";
-import { traceLink } from "../route.ts";
-import type { JudgedTrace } from "../shapes.ts";
+import { traceLink } from "../state/route.ts";
+import type { SampledTrace } from "../shapes.ts";
 
 const MEASURES = { seconds: "Duration", first_token: "First token" };
 
@@ -12,16 +12,16 @@ const MEASURES = { seconds: "Duration", first_token: "First token" };
 const FLOOR_SECONDS = 1e-4;
 const TICKS = [-4, -3, -2, -1, 0, 1, 2, 3, 4].flatMap((power) => [10 ** power, 3 * 10 ** power]);
 
-const openTrace = (trace: JudgedTrace) => (location.hash = traceLink(trace.trace_id));
+const openTrace = (trace: SampledTrace) => (location.hash = traceLink(trace.trace_id));
 
-function describe(trace: JudgedTrace) {
+function describe(trace: SampledTrace) {
   const wait = trace.first_token === null ? "" : `, first token ${format.seconds(trace.first_token)}`;
   const matched = trace.matched.length > 0 ? `; matched ${trace.matched.join(", ")}` : "";
   return `${trace.name}\n${format.seconds(trace.seconds)}${wait}\n${trace.kept_spans > 0 ? "Kept" : "Lost"}${matched}`;
 }
 
 interface Props {
-  points: JudgedTrace[];
+  points: SampledTrace[];
   traces: number;
   /** The policy whose matches are ringed. */
   policy: string | undefined;
@@ -32,12 +32,12 @@ export function LatencyPlot({ points, traces, policy }: Props) {
   const options = useMemo((): Plot.PlotOptions => {
     const shown = points.filter((trace) => trace[measure] !== null && trace.start > 0);
     const place = {
-      x: (trace: JudgedTrace) => format.date(trace.start),
-      y: (trace: JudgedTrace) => Math.max(trace[measure] ?? 0, FLOOR_SECONDS),
+      x: (trace: SampledTrace) => format.date(trace.start),
+      y: (trace: SampledTrace) => Math.max(trace[measure] ?? 0, FLOOR_SECONDS),
     };
     const heights = shown.length > 0 ? shown.map(place.y) : [1];
     const [low, high] = [Math.min(...heights) / 1.5, Math.max(...heights) * 1.5];
-    const dots = (which: (trace: JudgedTrace) => boolean, style: Plot.DotOptions) =>
+    const dots = (which: (trace: SampledTrace) => boolean, style: Plot.DotOptions) =>
       Plot.dot(shown.filter(which), { ...place, ...style });
     return {
       height: 320,

@@ -15,7 +15,10 @@ export function Chart<Datum>({ label, options, onPick }: Props<Datum>) {
   const [width, setWidth] = useState(0);
 
   useLayoutEffect(() => {
-    const observer = new ResizeObserver(([entry]) => setWidth(Math.floor(entry?.contentRect.width ?? 0)));
+    const observer = new ResizeObserver(([entry]) =>
+      // A view that is hidden has no width. Its chart is kept as it was.
+      setWidth((last) => Math.floor(entry?.contentRect.width ?? 0) || last),
+    );
     if (place.current) observer.observe(place.current);
     return () => observer.disconnect();
   }, []);

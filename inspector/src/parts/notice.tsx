@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import type { Warning } from "../shapes.ts";
 import { Icon } from "./icon.tsx";
 
@@ -16,27 +17,32 @@ export function Prose({ text }: { text: string }) {
   );
 }
 
-/** A warning of the core: what happened, the evidence, and the fix. A banner interrupts. */
-export function Notice({ warning, isBanner }: { warning: Warning; isBanner?: boolean }) {
-  const [title, ...lines] = warning.message.split("\n");
+export const titleOf = (warning: Warning) => warning.message.split("\n")[0] ?? "";
+
+/** What follows a warning's title: the evidence, and the fix. */
+export function Explanation({ warning }: { warning: Warning }) {
+  const [, ...lines] = warning.message.split("\n");
+  return lines.map((line, index) =>
+    line.startsWith(HELP) ? (
+      <p key={index}>
+        <b>Fix:</b> <Prose text={line.slice(HELP.length)} />
+      </p>
+    ) : (
+      <p key={index}>{line}</p>
+    ),
+  );
+}
+
+/** A warning of the core. `place` leads to the part of the config that it is about. */
+export function Notice({ warning, place }: { warning: Warning; place?: ComponentChildren }) {
   return (
-    <div class={`notice ${isBanner ? "banner" : warning.severity}`} role={isBanner ? "alert" : undefined}>
+    <div class={`notice ${warning.severity}`}>
       <Icon name={warning.severity === "note" ? "info" : "alert"} />
       <div>
-        <strong>{title}</strong>
-        {lines.map((line, index) =>
-          line.startsWith(HELP) ? (
-            <p key={index}>
-              <b>Fix:</b> <Prose text={line.slice(HELP.length)} />
-            </p>
-          ) : (
-            <p key={index}>
-              {isBanner && index === 0 && <b>Cause:</b>} {line}
-            </p>
-          ),
-        )}
+        <code class="code">{warning.cause || warning.code}</code>
+        {place} <strong>{titleOf(warning)}</strong>
+        <Explanation warning={warning} />
       </div>
-      <code>{warning.cause || warning.code}</code>
     </div>
   );
 }

@@ -39,8 +39,7 @@ impl Reader {
 impl Read for Reader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.chunk.position() == self.chunk.get_ref().len() as u64 {
-            let unreadable =
-                |_| io::Error::other("the browser cannot read it: it is a folder, or has changed");
+            let unreadable = |_| io::Error::other("the browser cannot read it");
             let chunk = self.source.read(self.offset, CHUNK_BYTES).map_err(unreadable)?;
             self.offset += chunk.len() as f64;
             self.chunk = Cursor::new(chunk);

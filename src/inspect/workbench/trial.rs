@@ -1,52 +1,68 @@
-//! One run of a config, and the fate of each trace in it.
+//! One run of a config through the real pipeline, and what became of each trace in it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use serde_json::{Value, json};
 
-use super::spans_in;
+use super::config::PageConfig;
+use super::input::{KeptInput, for_each_span};
 use crate::inspect::replay::Replay;
 use crate::inspect::traces::Summary;
-use crate::otlp::TraceId;
+use crate::otlp::{TraceId, json};
 use crate::{ConfigError, Options, Report, Request};
 
-/// As many as a plot can show, and draw again at each key press.
-const MAX_POINTS: usize = 2000;
-
-#[derive(Default)]
 pub struct Trial {
-    pub config: String,
+    config: PageConfig,
     /// As protobuf.
     pub output: Vec<Request>,
-    report: Report,
+    /// In the pipeline's order.
+    pub checkpoints: Vec<Checkpoint>,
+    pub report: Report,
     /// Counted in the output, since filters and samplers of every kind have a say.
     kept_spans: BTreeMap<TraceId, usize>,
     matched: BTreeMap<TraceId, Vec<String>>,
 }
 
-#[derive(Serialize)]
-pub struct Judged<'a> {
-    #[serde(flatten)]
-    pub summary: &'a Summary,
-    pub kept_spans: usize,
-    matched: &'a [String],
+/// The spans as they reached a processor that may drop them.
+pub struct Checkpoint {
+    pub processor: String,
+    pub spans: Vec<Request>,
 }
 
 impl Trial {
-    pub fn run(config: &str, options: &Options, input: &[Request]) -> Result<Self, ConfigError> {
-        let mut replay = Replay::new(config, options)?;
+    /// Leaves the result in `latest`. An error leaves `latest` as it was.
+    pub fn reuse_or_run<'l>(
+        latest: &'l mut Option<Self>,
+        config: &PageConfig,
+        host: &Options,
+        input: &KeptInput,
+    ) -> Result<&'l Self, ConfigError> {
+        let trial = match latest.take_if(|latest| latest.config == *config) {
+            Some(same) => same,
+            None => {
+                let replay = Replay::new(&config.text, &config.options(host))?;
+                // Two outputs may not fit in a tab's memory.
+                *latest = None;
+                Self::run(config.clone(), replay, input)
+            }
+        };
+        Ok(latest.insert(trial))
+    }
+
+    fn run(config: PageConfig, mut replay: Replay, input: &KeptInput) -> Self {
         replay.decisions().clear();
-        let mut output = Vec::new();
-        for request in input {
+        let (mut output, checkpoints) = (Vec::new(), Vec::new());
+        for request in &input.requests {
             replay.process(request.signal, &request.payload, |batch| output.push(batch));
         }
         let report = replay.finish(|batch| output.push(batch));
 
-        let mut kept_spans = BTreeMap::new();
-        for groups in output.iter().filter_map(spans_in) {
-            groups.items().for_each(|span| *kept_spans.entry(span.trace_id).or_default() += 1);
-        }
+        // A span that was sent twice counts once, as it does in a trace's summary.
+        let (mut kept_spans, mut seen) = (BTreeMap::new(), BTreeSet::new());
+        for_each_span(&output, None, |found| {
+            let is_new = found.span.span_id.is_none() || seen.insert((found.span.trace_id, found.key()));
+            *kept_spans.entry(found.span.trace_id).or_default() += usize::from(is_new);
+        });
         let mut matched = BTreeMap::<_, Vec<_>>::new();
         for decision in replay.decisions().drain(..).filter(|decision| !decision.matched.is_empty()) {
             let policies = matched.entry(decision.trace_id).or_default();
@@ -54,35 +70,53 @@ impl Trial {
                 policies.extend(Some(policy).filter(|policy| !policies.contains(policy)));
             }
         }
-        Ok(Self { config: config.to_owned(), output, report, kept_spans, matched })
+        Self { config, output, checkpoints, report, kept_spans, matched }
     }
 
-    pub fn judge<'a>(&'a self, summary: &'a Summary) -> Judged<'a> {
-        let kept_spans = self.kept_spans.get(&summary.trace_id).copied().unwrap_or(0);
-        Judged {
-            summary,
-            kept_spans,
-            matched: self.matched.get(&summary.trace_id).map_or(&[], Vec::as_slice),
+    pub fn output_lines(&self) -> Vec<u8> {
+        let mut lines = Vec::new();
+        for request in &self.output {
+            lines.extend(json::from_protobuf(request.signal, &request.payload));
+            lines.push(b'\n');
         }
+        lines
+    }
+}
+
+/// The input, its traces and its trial, all under one config.
+#[derive(Clone, Copy)]
+pub struct ConfigRun<'a> {
+    pub input: &'a KeptInput,
+    pub traces: &'a BTreeMap<TraceId, Summary>,
+    pub trial: &'a Trial,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct SampledTrace<'a> {
+    #[serde(flatten)]
+    pub summary: &'a Summary,
+    pub kept_spans: usize,
+    /// The names of the policies.
+    matched: &'a [String],
+}
+
+impl<'a> ConfigRun<'a> {
+    pub fn trace(self, id: TraceId) -> Option<SampledTrace<'a>> {
+        Some(SampledTrace {
+            summary: self.traces.get(&id)?,
+            kept_spans: self.trial.kept_spans.get(&id).copied().unwrap_or(0),
+            matched: self.trial.matched.get(&id).map_or(&[], Vec::as_slice),
+        })
     }
 
-    pub fn overview(&self, mut traces: Vec<&Summary>, slow_seconds: f64) -> Value {
-        traces.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
-        let share = |belongs: &dyn Fn(&Summary) -> bool| {
-            let all = traces.iter().filter(|trace| belongs(trace));
-            let kept = all.clone().filter(|trace| self.kept_spans.contains_key(&trace.trace_id));
-            json!({"all": all.count(), "kept": kept.count()})
-        };
-        // Evenly by duration, from the longest, so that the tail stays in the picture.
-        let drawn = traces.iter().step_by(traces.len().div_ceil(MAX_POINTS).max(1));
-        json!({
-            "report": self.report.to_value(),
-            "shares": {
-                "traces": share(&|_| true),
-                "slow_first_token": share(&|trace| trace.first_token > Some(slow_seconds)),
-                "errors": share(&|trace| trace.error),
-            },
-            "points": drawn.map(|trace| self.judge(trace)).collect::<Vec<_>>(),
-        })
+    pub fn all_traces(self) -> impl Iterator<Item = SampledTrace<'a>> {
+        self.traces.keys().filter_map(move |&id| self.trace(id))
+    }
+
+    /// Each form in which the page may show a span: as it came, as it was dropped, and as it leaves.
+    pub fn versions(self) -> impl Iterator<Item = &'a [Request]> {
+        let dropped = self.trial.checkpoints.iter().map(|checkpoint| &checkpoint.spans);
+        [&self.input.requests].into_iter().chain(dropped).chain([&self.trial.output]).map(Vec::as_slice)
     }
 }

@@ -1,117 +1,149 @@
-//! One trace in full: its spans as they came, and as they leave.
+//! One trace in full: its spans as they came, and what the pipeline made of them.
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::sheet::{Section, Sheet};
-use super::trial::Judged;
-use super::{Workbench, spans_in};
-use crate::genai;
+use super::input::{SpanInGroup, SpanKey, for_each_span};
+use super::query::Query;
+use super::sheet::{Comparison, Sheet};
+use super::trial::{ConfigRun, SampledTrace};
+use crate::Request;
+use crate::genai::{self, keys};
+use crate::hash::Seed;
 use crate::inspect::first_token::Wait;
-use crate::inspect::lens::Lens;
 use crate::inspect::names::{Name, Sender, name};
 use crate::inspect::outline::wait_of;
-use crate::inspect::traces::Summary;
 use crate::inspect::tree::{self, Place};
-use crate::otlp::{Arena, Batch, Groups, Resource, Scope, Span, SpanId, TraceId};
-use crate::{Request, Timestamp};
+use crate::otlp::{Span, TraceId};
 
 const MAX_SPANS: usize = 2000;
 
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct TraceRequest {
+    id: String,
+    /// The spans that this search finds are marked.
+    search: String,
+    /// The row to compare. By default it is the first that is marked, or else that times a first token.
+    span: Option<usize>,
+}
+
 #[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Waterfall<'a> {
-    #[serde(flatten)]
-    trace: Judged<'a>,
-    waterfall: Vec<Row>,
+    trace: SampledTrace<'a>,
+    rows: Vec<SpanRow<'a>>,
+    /// The row that `comparison` is of.
+    chosen: usize,
+    comparison: Comparison,
 }
 
 #[derive(Serialize)]
-struct Row {
-    #[serde(flatten)]
-    heading: Heading,
-    depth: usize,
-    offset: f64,
-    seconds: f64,
-    parent_missing: bool,
-    kept: bool,
-    sections: Vec<Section>,
-}
-
-#[derive(Serialize)]
-struct Heading {
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+struct SpanRow<'a> {
+    #[serde(skip)]
+    key: SpanKey,
     name: Name,
     service: Name,
     error: bool,
     wait: Option<Wait>,
+    decode: Option<f64>,
+    depth: usize,
+    offset: f64,
+    seconds: f64,
+    parent_missing: bool,
+    is_found: bool,
+    kept: bool,
+    /// The last sampler or filter that a span reached, if it is not kept.
+    dropped_by: Option<&'a str>,
 }
 
-/// Finds a span again after it was edited. The start tells apart those that have no id.
-type Key = (SpanId, Timestamp);
+impl TraceRequest {
+    /// None if there is no such trace.
+    pub fn waterfall<'a>(&self, run: ConfigRun<'a>, seed: Seed) -> Option<Waterfall<'a>> {
+        let id = TraceId(hex::FromHex::from_hex(&self.id).ok()?);
+        let trace = run.trace(id)?;
+        let rows = self.rows(run, id);
+        let chosen = (self.span.filter(|&index| index < rows.len()))
+            .or_else(|| rows.iter().position(|row| row.is_found))
+            .or_else(|| rows.iter().position(|row| row.wait.is_some()))
+            .unwrap_or(0);
+        let key = rows.get(chosen)?.key;
+        let mut sheets = run.versions().filter_map(|requests| sheet_in(requests, id, key, seed));
+        let comparison = sheets.next()?.beside(sheets.last());
+        Some(Waterfall { trace, rows, chosen, comparison })
+    }
 
-pub fn of<'a>(summary: &'a Summary, workbench: &'a Workbench) -> Waterfall<'a> {
-    let Workbench { input, trial, options, .. } = workbench;
-    let id = summary.trace_id;
-    let sheet =
-        |span: &Span<'_>, scope: &Scope<'_>, resource: &Resource<'_>| Sheet::of(span, scope, resource);
-    let mut before = gather(input, id, None, sheet);
-    let mut emitted = gather(&trial.output, id, None, sheet);
-    let mut previews = gather(input, id, Lens::for_preview(&trial.config, options).ok(), sheet);
-    let headings = gather(input, id, Lens::for_analysis(&trial.config, options).ok(), |span, _, resource| {
-        let service = Sender::of(&resource.attributes).service;
-        (
-            Place::of(span),
-            Heading { name: name(span.name), service, error: genai::failed(span), wait: wait_of(span) },
-        )
-    });
-
-    let nodes = tree::arrange(headings.into_values().collect());
-    let (start, _) = tree::extent(&nodes);
-    let rows = nodes.into_iter().map(|node| {
-        let key = (node.place.id, node.place.start);
-        let emitted = emitted.remove(&key);
-        let kept = emitted.is_some();
-        let after = emitted.or_else(|| previews.remove(&key)).unwrap_or_default();
-        Row {
-            heading: node.span,
-            depth: node.depth,
-            offset: node.place.start.since(start).as_secs_f64(),
-            seconds: node.place.seconds(),
-            parent_missing: node.is_orphan,
-            kept,
-            sections: before.remove(&key).unwrap_or_default().beside(after),
-        }
-    });
-    Waterfall { trace: trial.judge(summary), waterfall: rows.collect() }
-}
-
-/// What `read` makes of each span of one trace, seen through `lens` if there is one.
-fn gather<T>(
-    requests: &[Request],
-    id: TraceId,
-    mut lens: Option<Lens>,
-    read: impl Fn(&Span<'_>, &Scope<'_>, &Resource<'_>) -> T,
-) -> BTreeMap<Key, T> {
-    let mut found = BTreeMap::new();
-    let finder = memchr::memmem::Finder::new(&id.0);
-    let may_hold_it = |request: &&Request| id.is_none() || finder.find(&request.payload).is_some();
-    for groups in requests.iter().filter(may_hold_it).filter_map(spans_in) {
-        let arena = Arena::default();
-        let mut batch = Batch::Traces(only(id, groups));
-        if let Some(lens) = &mut lens {
-            lens.apply(&mut batch, &arena);
-        }
-        let Batch::Traces(groups) = &mut batch else { continue };
-        groups.for_each_scope(|resource, scope, spans| {
-            for span in spans.iter().take(MAX_SPANS - found.len()) {
-                found.entry((span.span_id, span.start_time)).or_insert_with(|| read(span, scope, resource));
+    fn rows<'a>(&self, run: ConfigRun<'a>, id: TraceId) -> Vec<SpanRow<'a>> {
+        let found = Query::parse(&self.search).and_then(|query| query.find(run, Some(id)).remove(&id));
+        let found = found.unwrap_or_default();
+        let mut rows = BTreeMap::new();
+        for_each_span(&run.input.requests, Some(id), |span| {
+            let is_found = found.contains(&span.key());
+            // What a search has found is shown even in a trace that is cut short.
+            if rows.len() < if is_found { 2 * MAX_SPANS } else { MAX_SPANS } {
+                rows.entry(span.key()).or_insert_with(|| (Place::of(span.span), SpanRow::of(span, is_found)));
             }
         });
+        let checkpoints = run.trial.checkpoints.iter().map(|at| (&at.spans, Some(at.processor.as_str())));
+        for (requests, processor) in checkpoints.chain([(&run.trial.output, None)]) {
+            for_each_span(requests, Some(id), |span| {
+                if let Some((_, row)) = rows.get_mut(&span.key()) {
+                    row.add_times(span.span);
+                    (row.kept, row.dropped_by) = (processor.is_none(), processor);
+                }
+            });
+        }
+
+        let nodes = tree::arrange(rows.into_values().collect());
+        let (start, _) = tree::extent(&nodes);
+        let rows = nodes.into_iter().map(|node| SpanRow {
+            depth: node.depth,
+            offset: node.place.start.since(start).as_secs_f64(),
+            parent_missing: node.is_orphan,
+            ..node.span
+        });
+        rows.collect()
     }
-    found
 }
 
-fn only<'a>(id: TraceId, mut groups: Groups<'a, Span<'a>>) -> Groups<'a, Span<'a>> {
-    groups.for_each_scope(|_, _, spans| spans.retain(|span| span.trace_id == id));
-    groups
+impl SpanRow<'_> {
+    /// The span as it came, before its place in the tree and its fate are known.
+    fn of(found: SpanInGroup<'_, '_>, is_found: bool) -> Self {
+        let mut row = Self {
+            key: found.key(),
+            name: name(found.span.name),
+            service: Sender::of(&found.resource.attributes).service,
+            error: genai::failed(found.span),
+            wait: None,
+            decode: None,
+            depth: 0,
+            offset: 0.0,
+            seconds: found.span.duration().as_secs_f64(),
+            parent_missing: false,
+            is_found,
+            kept: false,
+            dropped_by: None,
+        };
+        row.add_times(found.span);
+        row
+    }
+
+    /// Some libraries' times have the standard names and units only after `genai`.
+    fn add_times(&mut self, span: &Span<'_>) {
+        let decode = span.attributes.get(keys::TIME_IN_DECODE).and_then(|value| value.as_number());
+        self.wait = wait_of(span).or(self.wait);
+        self.decode = decode.filter(|seconds| seconds.is_finite() && *seconds >= 0.0).or(self.decode);
+    }
+}
+
+fn sheet_in(requests: &[Request], trace: TraceId, key: SpanKey, seed: Seed) -> Option<Sheet> {
+    let mut sheet = None;
+    for_each_span(requests, Some(trace), |found| {
+        if found.key() == key {
+            sheet.get_or_insert_with(|| Sheet::of(found, seed));
+        }
+    });
+    sheet
 }

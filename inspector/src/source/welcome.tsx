@@ -1,5 +1,5 @@
-import { FilePicker, type OnFiles } from "./files.tsx";
-import { Icon } from "./parts/icon.tsx";
+import { FilePicker, type OnFiles } from "../parts/files.tsx";
+import { Icon } from "../parts/icon.tsx";
 import { agentSample, vllmSample } from "./samples.ts";
 
 export function Welcome({ onFiles }: { onFiles: OnFiles }) {
@@ -10,7 +10,10 @@ export function Welcome({ onFiles }: { onFiles: OnFiles }) {
       <div class="landing">
         <Icon name="upload" />
         <strong>Drop traces, metrics and logs here</strong>
-        <p>OTLP as JSON or protobuf, and Prometheus scrapes. Plain, gzip or zstd, several at once.</p>
+        <p>
+          OTLP as JSON or protobuf, Jaeger's JSON, the Python SDK's console output, and Prometheus scrapes.
+          Plain, gzip or zstd, several at once.
+        </p>
         <div class="row">
           <FilePicker label="Choose files" onFiles={onFiles} />
           <button class="primary" onClick={() => onFiles(vllmSample)}>
@@ -26,8 +29,8 @@ export function Welcome({ onFiles }: { onFiles: OnFiles }) {
         </p>
       </div>
       <p class="private">
-        <Icon name="lock" /> Traces hold prompts, so this page makes no network request. Files stay in this
-        tab.
+        <Icon name="lock" /> Traces hold prompts, so this page makes no network request. Telemetry stays in
+        this tab and is never stored. Your config is kept until the tab closes.
       </p>
       <details>
         <summary>How do I get a file?</summary>

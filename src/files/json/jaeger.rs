@@ -69,8 +69,7 @@ fn span(jaeger: &Value, mut tags: Tags<'_>) -> Value {
     });
     let parent_id = parent.map_or(field(jaeger, "parentSpanID"), |parent| field(parent, "spanID"));
 
-    let start = field(jaeger, "startTime").as_u64();
-    let end = start.map(|start| start.saturating_add(field(jaeger, "duration").as_u64().unwrap_or(0)));
+    let (start, duration) = (field(jaeger, "startTime"), field(jaeger, "duration"));
     let (kind, status, trace_state) = (kind(&mut tags), status(&mut tags), tags.take("w3c.tracestate"));
     // Jaeger adds this one to say how the span reached it.
     tags.take("internal.span.format");
@@ -81,8 +80,8 @@ fn span(jaeger: &Value, mut tags: Tags<'_>) -> Value {
         "traceState": trace_state,
         "name": field(jaeger, "operationName"),
         "kind": kind,
-        "startTimeUnixNano": nanoseconds(start),
-        "endTimeUnixNano": nanoseconds(end),
+        "startTimeUnixNano": time(&[start]),
+        "endTimeUnixNano": time(&[start, duration]),
         "attributes": Value::from_iter(tags.into_attributes()),
         "events": Value::from_iter(list(jaeger, "logs").map(event)),
         "links": Value::from_iter(links),
@@ -112,7 +111,7 @@ fn event(log: &Value) -> Value {
     let mut fields = Tags::of(log, "fields");
     let name = fields.get("event").is_some_and(Value::is_string).then(|| fields.take("event"));
     json!({
-        "timeUnixNano": nanoseconds(field(log, "timestamp").as_u64()),
+        "timeUnixNano": time(&[field(log, "timestamp")]),
         "name": name,
         "attributes": Value::from_iter(fields.into_attributes()),
     })
@@ -123,8 +122,14 @@ fn id(id: &Value, digits: usize) -> Option<String> {
     id.as_str().map(|id| format!("{id:0>digits$}"))
 }
 
-fn nanoseconds(microseconds: Option<u64>) -> Option<u64> {
-    microseconds?.checked_mul(1000)
+/// The sum of some microseconds, in nanoseconds. Where one is no number, it is a value for which the
+/// request is refused, since a span without its time would give wrong results.
+fn time(microseconds: &[&Value]) -> Value {
+    let sum = microseconds.iter().filter(|part| !part.is_null()).try_fold(0_u64, |sum, part| {
+        let part = part.as_f64().or_else(|| part.as_str()?.parse().ok()).filter(|part| *part >= 0.0)?;
+        sum.checked_add((part as u64).checked_mul(1000)?)
+    });
+    sum.map_or(Value::Bool(false), Value::from)
 }
 
 /// A list of tags, from which those that stand for OTLP's own fields are taken out.

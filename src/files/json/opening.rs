@@ -29,12 +29,11 @@ impl Opening {
                 && json.key(&mut false).ok().flatten().as_deref() == Some(second)
         };
         match &*first_key {
+            // A name or a body may be too long to see past. Objects inside a record are indented further.
+            b"name" | b"body" if is_indented_once(text) => Some(Self::Console),
             b"name" => then(b"context").then_some(Self::Console),
             b"traceID" => then(b"spans").then_some(Self::JaegerTrace),
-            // OTLP's own log records may open with this key too, but are indented further.
-            b"body" => {
-                (text.starts_with(b"{\n    \"") || text.starts_with(b"{\r\n    \"")).then_some(Self::Console)
-            }
+            b"body" => then(b"severity_number").then_some(Self::Console),
             b"resource" => Some(Self::Resource),
             b"data" => Envelope::of(text).map(|_| Self::Whole),
             _ if has_python_attributes(text) => Some(Self::Console),
@@ -56,6 +55,12 @@ impl Opening {
 
 pub fn starts_record(text: &[u8]) -> bool {
     Opening::of(text).is_some()
+}
+
+/// Whether the first key starts a line, after the four spaces that Python indents by.
+fn is_indented_once(text: &[u8]) -> bool {
+    let before_key = text.split(|&byte| byte == b'"').next().unwrap_or_default();
+    matches!(before_key.strip_suffix(b"    "), Some([.., b'\n' | b'\r']))
 }
 
 /// Python prints metrics under OTLP's keys, but with attributes as an object instead of a list.

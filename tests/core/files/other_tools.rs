@@ -11,7 +11,7 @@ use crate::run::{PASS_THROUGH, object, run};
 #[test]
 fn the_python_console_gives_what_the_sdk_would_have_sent() {
     let printed = case("python-console.txt");
-    let windows = String::from_utf8(printed.clone()).unwrap().replace('\n', "\r\n").into_bytes();
+    let windows = String::from_utf8(printed.clone()).unwrap().replace('\n', " \r\n").into_bytes();
     let sent = run(PASS_THROUGH, &read(&case("python-console.binpb")).0);
     for file in [printed, windows] {
         let (requests, errors) = read(&file);
@@ -84,6 +84,8 @@ fn jaegers_traces_are_read_with_or_without_the_answer_around_them() {
     sorted.sort_all_objects();
     let reordered = json!({"total": 0, "data": traces});
     let lines = format!("{}\n{}", traces[0], traces[1]);
+    let lines =
+        lines.replace(":1789000000000001", r#":"1789000000000001""#).replace(":1250000", ":1250000.0");
     for file in
         [format!("{answer:#}"), format!("{sorted:#}"), format!("{traces:#}"), reordered.to_string(), lines]
     {

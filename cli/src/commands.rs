@@ -2,6 +2,8 @@
 
 mod check;
 mod inspect;
+#[cfg(feature = "listen")]
+mod listen;
 pub mod process;
 mod traceparent;
 
@@ -16,6 +18,8 @@ use crate::status::exit;
 #[derive(Parser)]
 #[command(name = "spansieve", version, after_help = crate::status::HELP)]
 enum Command {
+    #[cfg(feature = "listen")]
+    Listen(listen::Args),
     Process(process::Args),
     Check(check::Args),
     Inspect(inspect::Args),
@@ -24,6 +28,8 @@ enum Command {
 
 pub fn main() -> ExitCode {
     exit(match Command::parse() {
+        #[cfg(feature = "listen")]
+        Command::Listen(args) => listen::run(args),
         Command::Process(args) => process::run(&args, &mut Native),
         Command::Check(args) => check::run(args),
         Command::Inspect(args) => inspect::run(args),

@@ -2,7 +2,10 @@
 
 mod check;
 mod config;
+mod guides;
 mod inspect;
+#[cfg(feature = "listen")]
+mod listen;
 mod output;
 mod process;
 mod sandbox;

@@ -7,6 +7,8 @@ use crate::genai::record::Record;
 
 pub const DIALECT: Dialect = Dialect {
     scopes: &["copilot-chat", "github.copilot"],
+    // In VS Code the scope is the service's name, which users may change.
+    marks: &["turn.index"],
     rules: &[derive("copilot_chat.time_to_first_token", TIME_TO_FIRST_CHUNK, read::milliseconds)],
     finish,
     content: CONTENT,

@@ -31,10 +31,12 @@ pub const DIALECT: Dialect = Dialect {
             words::known_provider(decoded(format, arena).as_text()?).map(Value::from)
         }),
         rename(INPUTS, TOOL_ARGUMENTS, read::any).when(is_tool),
-        rename(OUTPUTS, TOOL_RESULT, read::any).when(is_tool),
+        rename(OUTPUTS, TOOL_RESULT, |result, arena| Some(decoded(result, arena))).when(is_tool),
     ],
     shared_rules: &[
         derive("model", REQUEST_MODEL, read::name).when(is_call),
+        // It copies the request's fields, and only these have content.
+        rename("tools", TOOL_DEFINITIONS, read::any).when(is_chat),
         derive("session.id", CONVERSATION_ID, read::name),
     ],
     finish,
@@ -96,15 +98,11 @@ fn decode_attributes(record: &mut Record<'_, '_>) {
     if !DIALECT.has_scope(record.origin.scope) || record.origin.span_name.is_empty() || record.has(DECODED) {
         return;
     }
-    let (arena, mut has_changed) = (record.arena, false);
+    let arena = record.arena;
     record.attributes.edit(|key, value| {
-        let plain = if key.starts_with(b"mlflow.") { None } else { decode(value, arena) }?;
-        has_changed = true;
-        Some((key, plain))
+        Some((key, if key.starts_with(b"mlflow.") { None } else { decode(value, arena) }?))
     });
-    if has_changed {
-        record.offer(DECODED, Value::Bool(true));
-    }
+    record.offer(DECODED, Value::Bool(true));
 }
 
 fn finish(record: &mut Record<'_, '_>) {

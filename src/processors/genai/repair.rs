@@ -3,12 +3,16 @@
 use bstr::ByteSlice;
 
 use crate::genai::keys;
-use crate::otlp::{Span, StatusCode, Value};
+use crate::otlp::{Span, SpanKind, StatusCode, Value};
 
-/// An SDK that is over its limit of attributes may drop the operation and the model. A call's name still has both.
+/// An SDK that is over its limit of attributes may drop the operation and the model, and a call may fail before
+/// they are set. The span's name still has both.
 pub fn restore_operation(span: &mut Span<'_>) {
-    if span.dropped_attributes_count == 0
-        || !span.attributes.iter().any(|(key, _)| key.starts_with(b"gen_ai."))
+    let may_lack_them = span.dropped_attributes_count > 0 || span.status.code == StatusCode::ERROR;
+    let has_own_key = || span.attributes.iter().any(|(key, _)| key.starts_with(b"gen_ai."));
+    if !may_lack_them
+        || span.attributes.contains(keys::OPERATION)
+        || span.kind != SpanKind::CLIENT && !has_own_key()
     {
         return;
     }

@@ -99,7 +99,7 @@ fn spans_of_other_kinds_are_untouched() {
         for (before, after) in
             run(PASS_THROUGH, &requests).spans().iter().zip(run(BOTH_NAMES, &requests).spans())
         {
-            if before.name == "POST" || before.attributes.is_empty() {
+            if before.name == "POST" || before.attributes.is_empty() && !before.name.starts_with("chat ") {
                 assert_eq!(*before, after);
                 untouched += 1;
             }

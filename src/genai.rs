@@ -3,7 +3,7 @@
 
 mod call_attributes;
 mod call_field;
-mod calls;
+mod call_item;
 pub mod content;
 mod conventions;
 mod counts;
@@ -16,24 +16,28 @@ pub mod metric_names;
 mod outcome;
 mod parameters;
 mod read;
-mod recent;
 mod record;
 mod response;
+mod source_metrics;
 mod structure;
 mod tool_call;
 mod translator;
 mod usage_details;
+mod usage_keys;
 mod words;
 
-pub use call_attributes::{CallAttributes, Side, Usage, repeat_mark};
-pub use calls::Calls;
+pub use call_attributes::{CallAttributes, MAX_TOKENS, RepeatMark, Side, Usage};
+pub use call_item::CallItem;
 pub use conventions::Conventions;
 pub use dialect::Dialect;
 pub use dialects::{DIALECTS, DialectSet, engine_of, engine_of_metric};
 pub use key_index::KeyIndex;
 pub use outcome::{cost_of, failed};
 pub use read::{number, token_count};
-pub use recent::Recent;
 pub use record::ItemContext;
-pub use tool_call::{LOOP_REPEATS, ToolCalls, tool_call, tool_name};
+pub use source_metrics::SourceMetrics;
+pub use tool_call::{
+    LOOP_REPEATS, ToolAttributes, fingerprint_tool_call, requested_tool_calls, short_tool_name,
+};
 pub use translator::Translator;
+pub use usage_keys::UsageSide;

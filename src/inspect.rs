@@ -7,12 +7,12 @@ mod analysis;
 mod first_token;
 mod headlines;
 mod histograms;
-mod lens;
 mod loops;
 mod names;
 mod outline;
 mod replay;
 mod soundness;
+mod spend;
 mod startup;
 mod traces;
 mod tree;
@@ -25,14 +25,12 @@ use std::borrow::Cow;
 use serde_json::json;
 
 use self::analysis::Analysis;
+pub use self::analysis::ContentKeyError;
 use self::replay::Replay;
 #[doc(hidden)]
 pub use self::workbench::Workbench;
 use crate::otlp::{Batch, json};
 use crate::{BatchError, ConfigError, Encoding, Options, Report, Request, Warning};
-
-/// A trace is judged once this many later spans have come, so that memory stays bounded.
-const MAX_OPEN_SPANS: usize = 200_000;
 
 /// One pass over some telemetry.
 ///
@@ -76,12 +74,17 @@ impl Inspection {
         })
     }
 
+    /// Adds usage by the values of this attribute to the findings. A call that lacks it takes the value of
+    /// its nearest ancestor. Call this before the first [`add`](Self::add).
+    pub fn group_by(&mut self, key: &str) -> Result<(), ContentKeyError> {
+        self.analysis.group_by(key)
+    }
+
     /// Takes one request in. One that is refused changes nothing.
     pub fn add(&mut self, request: &Request) -> Result<(), BatchError> {
         let protobuf = protobuf_of(request)?;
         let batch = Batch::decode(request.signal, &protobuf);
-        self.analysis.add(batch.map_err(|error| BatchError::unreadable(request.signal, &error))?);
-        self.analysis.close_beyond(MAX_OPEN_SPANS, drop);
+        self.analysis.add(batch.map_err(|error| BatchError::unreadable(request.signal, &error))?, drop);
         if let Some(replay) = &mut self.replay {
             replay.process(request.signal, &protobuf, drop);
         }

@@ -30,6 +30,7 @@ mod processors;
 mod report;
 mod text;
 mod trace_context;
+mod trace_table;
 mod warning;
 mod wording;
 

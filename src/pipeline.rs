@@ -110,8 +110,11 @@ impl Pipeline {
     /// `config` is Collector YAML, whole or in part. An empty one gives `genai`, `genai_cost` and
     /// `genai_redact`.
     pub fn new(config: &str, options: &Options) -> Result<Self, ConfigError> {
-        let plan = Plan::new(config, options)?;
-        Ok(Self {
+        Ok(Self::with_plan(Plan::new(config, options)?, options))
+    }
+
+    pub(crate) fn with_plan(plan: Plan, options: &Options) -> Self {
+        Self {
             content_checks: ContentCheck::where_needed(&plan),
             plan,
             shared: Shared::new(options.seed),
@@ -120,7 +123,7 @@ impl Pipeline {
             active_warnings: ActiveWarnings::default(),
             outbox: Outbox::new(options),
             drained: false,
-        })
+        }
     }
 
     /// The files that `config` names, such as a price table, for the host to read and pass to
@@ -162,6 +165,7 @@ impl Pipeline {
         for stage in &self.plan.stages {
             stage.count(&mut counters);
         }
+        self.shared.traces.count(&mut counters);
         Report { counters, warnings: self.active_warnings.without_quiet(self.diagnose(), &self.clock) }
     }
 
@@ -169,6 +173,25 @@ impl Pipeline {
     pub(crate) fn stages(&self, signal: Signal) -> Vec<&Stage> {
         let chain = self.plan.chain(signal).unwrap_or_default();
         chain.iter().filter_map(|&index| self.plan.stages.get(index)).collect()
+    }
+
+    /// Replays a batch, and shows `read` what would leave, with its notes. Nothing is output.
+    pub(crate) fn process_in_place(
+        &mut self,
+        batch: Batch<'_>,
+        read: impl FnOnce(&mut Batch<'_>, &mut Shared, Timestamp),
+    ) {
+        self.drained = false;
+        self.clock.follow(&batch);
+        self.release(false);
+        let (arena, signal, now) = (Arena::default(), batch.signal(), self.clock.now());
+        let (mut run, plan) = self.run(&arena, false);
+        let mut batch = run.apply(plan.stages_of(signal), batch);
+        if let Some(batch) = &mut batch {
+            read(batch, run.shared, now);
+        }
+        // It was never received, so it has no part in the counts.
+        self.counts = PipelineCounts::default();
     }
 
     fn take_in(
@@ -200,7 +223,6 @@ impl Pipeline {
         // What was due before this batch came is decided without it, however rarely the host ticks.
         self.release(false);
         self.counts.receive(signal, batch.count(), protobuf.len());
-        self.plan.stages.iter_mut().for_each(|stage| stage.watch(&batch));
         let (mut run, plan) = self.run(&arena, false);
         run.through(plan.stages_of(signal), batch, protobuf.len());
         Ok(())
@@ -208,12 +230,14 @@ impl Pipeline {
 
     /// Asks each processor in turn for what is due, until there is none or the outbox is full.
     fn release(&mut self, draining: bool) {
-        for position in 0..self.plan.chain(Signal::Traces).map_or(0, <[_]>::len) {
-            while !self.outbox.is_full() {
-                let arena = Arena::default();
-                let (mut run, plan) = self.run(&arena, draining);
-                if !run.release(plan.stages_of(Signal::Traces).skip(position)) {
-                    break;
+        for signal in [Signal::Traces, Signal::Logs] {
+            for position in 0..self.plan.chain(signal).map_or(0, <[_]>::len) {
+                while !self.outbox.is_full() {
+                    let arena = Arena::default();
+                    let (mut run, plan) = self.run(&arena, draining);
+                    if !run.release(plan.stages_of(signal).skip(position)) {
+                        break;
+                    }
                 }
             }
         }
@@ -255,6 +279,7 @@ impl Pipeline {
         for stage in &self.plan.stages {
             stage.diagnose(&mut diagnosis);
         }
+        self.shared.traces.diagnose(&mut warnings);
         warnings.extend(self.content_checks.iter().filter_map(ContentCheck::warning));
         warnings
     }

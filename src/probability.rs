@@ -12,7 +12,6 @@ use crate::otlp::{LogRecord, Span};
 
 /// How many spans this one stands for: 10 if it was sampled at 10%, and 1 if it has no valid threshold.
 #[inline]
-#[allow(dead_code)]
 pub fn adjusted_count(span: &Span<'_>) -> f64 {
     if span.trace_state.is_empty() {
         return 1.0;
@@ -21,7 +20,6 @@ pub fn adjusted_count(span: &Span<'_>) -> f64 {
 }
 
 /// How many log records this one stands for.
-#[allow(dead_code)]
 pub fn adjusted_count_of_log(record: &LogRecord<'_>) -> f64 {
     Carried::of_log(&record.attributes).map_or(1.0, Carried::adjusted_count)
 }

@@ -22,10 +22,11 @@ pub use waiting_traces::{SavedDecision, WaitingTraces};
 
 use crate::config::{ConfigError, Node};
 pub use crate::declarations::{Access, Key};
-use crate::genai::{Calls, KeyIndex};
+use crate::genai::{KeyIndex, SourceMetrics};
 use crate::hash::Seed;
-use crate::otlp::{Arena, Batch, Groups, Metric, TraceId};
+use crate::otlp::{Arena, Batch, TraceId};
 use crate::report::Counters;
+use crate::trace_table::TraceTable;
 use crate::{Signal, Timestamp, Warning};
 
 /// Every type of processor that a config can name.
@@ -67,9 +68,6 @@ pub trait Processor: Send {
     /// Edits the batch in place. `self` is borrowed for as long as the batch lives, so an edit can
     /// point at text in the config.
     fn process<'a>(&'a mut self, batch: &mut Batch<'a>, cx: &mut Context<'a, '_>) -> Result<(), Failure>;
-
-    /// Sees all metrics as they arrive, whichever pipelines list the processor.
-    fn watch_metrics(&mut self, _metrics: &Groups<'_, Metric<'_>>) {}
 
     /// A batch that has become due, of a few MiB at most. It is called until it gives none. Spans go
     /// on through the later processors; metrics made from spans leave at once.
@@ -122,6 +120,11 @@ impl<'a, 'p> Context<'a, 'p> {
         let sampled_out = Discarded::default();
         Self { arena, shared, now, wall_time: now, draining: false, recovering: false, sampled_out, added: 0 }
     }
+
+    /// Writes in the notes of each item what it adds to totals, unless an earlier processor has.
+    pub fn classify(&mut self, batch: &mut Batch<'_>) {
+        self.shared.traces.classify(batch, &mut self.shared.keys, self.now);
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -148,7 +151,8 @@ pub struct Diagnosis<'p> {
 /// State that the processors of one pipeline have in common.
 pub struct Shared {
     pub keys: KeyIndex,
-    pub calls: Calls,
+    pub traces: TraceTable,
+    pub source_metrics: SourceMetrics,
     /// Each tail sampling decision, if an inspection has asked for them.
     pub decisions: Option<Vec<Decision>>,
     /// Each decision as it is made, if there is a journal.
@@ -158,7 +162,13 @@ pub struct Shared {
 
 impl Shared {
     pub fn new(seed: Seed) -> Self {
-        Self { keys: KeyIndex::new(seed), calls: Calls::new(seed), decisions: None, saved_decisions: None }
+        Self {
+            keys: KeyIndex::new(seed),
+            traces: TraceTable::new(seed),
+            source_metrics: SourceMetrics::default(),
+            decisions: None,
+            saved_decisions: None,
+        }
     }
 }
 

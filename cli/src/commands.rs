@@ -11,8 +11,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::host::Native;
-use crate::status::exit;
+use crate::{Native, exit};
 
 /// Normalizes, prices, scrubs and samples OpenTelemetry data from LLM systems.
 #[derive(Parser)]

@@ -1,26 +1,13 @@
 //! Where a pipeline runs: linked in, or inside the component.
 
 use anyhow::Result;
-use spansieve::{ConfigError, Encoding, Options, Output, Pipeline, Report, Request};
+use spansieve::{Encoding, Options, Output, Pipeline, Report, Request};
 
-/// A [`ConfigError`] from any host.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ConfigProblem {
-    pub message: String,
-    pub path: String,
-    pub line: u32,
-    pub column: u32,
-}
-
-impl From<ConfigError> for ConfigProblem {
-    fn from(ConfigError { message, path, line, column, .. }: ConfigError) -> Self {
-        Self { message, path, line, column }
-    }
-}
+use crate::Mistake;
 
 /// What goes into the core's [`Options`], in a form that any host can read.
 #[derive(Clone, Default)]
-pub struct HostOptions {
+pub struct Settings {
     pub seed: u64,
     pub env: Vec<(String, String)>,
     pub pipelines: Vec<String>,
@@ -28,7 +15,7 @@ pub struct HostOptions {
     pub output_encoding: Option<Encoding>,
 }
 
-impl HostOptions {
+impl Settings {
     pub(crate) fn options(&self) -> Options {
         let mut options = Options::new(self.seed);
         for (name, value) in &self.env {
@@ -51,16 +38,8 @@ impl HostOptions {
 pub trait Host {
     type Pipeline: Running;
 
-    fn named_files(
-        &mut self,
-        config: &str,
-        settings: &HostOptions,
-    ) -> Result<Result<Vec<String>, ConfigProblem>>;
-    fn create(
-        &mut self,
-        config: &str,
-        settings: &HostOptions,
-    ) -> Result<Result<Self::Pipeline, ConfigProblem>>;
+    fn named_files(&mut self, config: &str, settings: &Settings) -> Result<Result<Vec<String>, Mistake>>;
+    fn create(&mut self, config: &str, settings: &Settings) -> Result<Result<Self::Pipeline, Mistake>>;
 }
 
 /// A [`Pipeline`] that is replaying files, and so takes its time from the data.
@@ -106,16 +85,12 @@ pub struct Native;
 impl Host for Native {
     type Pipeline = Pipeline;
 
-    fn named_files(
-        &mut self,
-        config: &str,
-        settings: &HostOptions,
-    ) -> Result<Result<Vec<String>, ConfigProblem>> {
-        Ok(Pipeline::named_files(config, &settings.options()).map_err(ConfigProblem::from))
+    fn named_files(&mut self, config: &str, settings: &Settings) -> Result<Result<Vec<String>, Mistake>> {
+        Ok(Pipeline::named_files(config, &settings.options()).map_err(Mistake::from))
     }
 
-    fn create(&mut self, config: &str, settings: &HostOptions) -> Result<Result<Pipeline, ConfigProblem>> {
-        Ok(Pipeline::new(config, &settings.options()).map_err(ConfigProblem::from))
+    fn create(&mut self, config: &str, settings: &Settings) -> Result<Result<Pipeline, Mistake>> {
+        Ok(Pipeline::new(config, &settings.options()).map_err(Mistake::from))
     }
 }
 

@@ -6,8 +6,6 @@
 
 mod commands;
 mod config;
-mod data;
-mod findings;
 mod host;
 mod input;
 mod output;
@@ -17,5 +15,6 @@ mod table;
 mod terminal;
 
 pub use commands::{main, process};
-pub use host::{ConfigProblem, Host, HostOptions, Native, Running};
+pub use config::Mistake;
+pub use host::{Host, Native, Running, Settings};
 pub use status::{BadUsage, Status, exit};

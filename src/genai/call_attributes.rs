@@ -1,10 +1,14 @@
-//! What a span in the standard vocabulary says about a model call.
+//! What the attributes of a span or a log record say about a model call or a tool call.
 
-use super::call_field::CallField;
+use super::call_field::{CallField, CountKind};
+use super::call_item::CallItem;
 use super::dialects::{is_engine, is_framework};
-use super::key_index::KeyInfo;
+use super::key_index::KeyIndex;
 use super::read::token_count;
-use crate::otlp::{Call, Span, SpanKind, StatusCode, Text, Value};
+use crate::otlp::{Attributes, Share, SpanKind, Text, TokenCounts, Value};
+
+/// A higher count is a marker or an overflow, such as 2^32 - 1. A whole batch job stays below it.
+pub const MAX_TOKENS: u64 = 2_000_000_000;
 
 /// Token counts. `input` includes both cache counts, and `output` includes `reasoning`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,20 +21,25 @@ pub struct Usage {
 }
 
 impl Usage {
-    pub fn is_known(self) -> bool {
-        self.input.is_some() || self.output.is_some()
-    }
-
     pub fn total(self) -> u64 {
         self.input.unwrap_or(0).saturating_add(self.output.unwrap_or(0))
     }
 
-    /// What is left of a span's usage without what other spans have reported.
-    pub fn share(self, call: Call) -> Option<Self> {
-        match call {
-            Call::Counted => Some(self),
-            Call::FurtherChoice => Some(Self { input: None, cache_read: None, cache_write: None, ..self }),
-            Call::Unjudged | Call::None | Call::Repeat => None,
+    pub fn counts(self) -> TokenCounts {
+        let narrow = |count: Option<u64>| count.unwrap_or(0).try_into().unwrap_or(u32::MAX);
+        TokenCounts { input: narrow(self.input), output: narrow(self.output) }
+    }
+
+    /// What is left without the tokens that the same library has reported before.
+    pub fn share(mut self, share: Share) -> Self {
+        if self.counts().input != share.tokens.input {
+            (self.input, self.cache_read, self.cache_write) = (None, None, None);
+        }
+        let output = u64::from(share.tokens.output);
+        Self {
+            output: self.output.map(|_| output),
+            reasoning: self.reasoning.map(|own| own.min(output)),
+            ..self
         }
     }
 }
@@ -46,6 +55,27 @@ pub enum Side {
     Engine,
 }
 
+/// The values of `spansieve.repeat`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RepeatMark {
+    All,
+    /// A further choice or stage of a request: only its output is new.
+    Input,
+}
+
+impl RepeatMark {
+    pub fn of(share: Share) -> Option<Self> {
+        share.is_repeat.then_some(if share.is_counted { Self::Input } else { Self::All })
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::All => "all",
+            Self::Input => "input",
+        }
+    }
+}
+
 /// Reads both generations of the conventions and their older names. Other dialects need `genai` first.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct CallAttributes<'a> {
@@ -53,62 +83,140 @@ pub struct CallAttributes<'a> {
     pub provider: Option<Text<'a>>,
     pub request_model: Option<Text<'a>>,
     pub response_model: Option<Text<'a>>,
-    pub response_id: Option<Text<'a>>,
-    /// An engine's name for the request: a string or an int.
-    pub request_id: Option<Value<'a>>,
-    /// As the span states it, repeated or not.
+    /// As the library stated it, repeated or not. Counts that cannot be true are left out.
     pub usage: Usage,
     pub side: Side,
-    /// What an earlier pipeline found.
-    pub(super) marked: Option<Call>,
+    pub failed: bool,
+    pub error_type: Option<Value<'a>>,
+    pub finish_reasons: Option<Value<'a>>,
+    /// In seconds: an engine's time to the first token, or a client's to the first chunk.
+    pub first_token: Option<f64>,
+    pub first_chunk: Option<f64>,
+    pub time_in_queue: Option<f64>,
+    pub has_implausible_count: bool,
+    /// A key that looks like a count of tokens, and that no dialect reads.
+    pub unread_count: Option<Text<'a>>,
+    pub identity: CallIdentity<'a>,
+    pub is_tool: bool,
+    is_log: bool,
+}
+
+/// What tells one call from another.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CallIdentity<'a> {
+    pub response_id: Option<Text<'a>>,
+    /// A string or an int.
+    pub request_id: Option<Value<'a>>,
+    pub pairing_id: Option<Text<'a>>,
+    pub request_group: Option<Value<'a>>,
+    pub has_choices: bool,
+    pub is_cache_hit: bool,
+    /// What an earlier pipeline or the dialect found.
+    pub mark: Option<RepeatMark>,
+    /// The output that an earlier pipeline left to be counted.
+    pub counted_output: Option<u64>,
+}
+
+/// What is only needed until all attributes have been read.
+#[derive(Default)]
+struct Pending {
+    repeated: Usage,
+    is_estimated: bool,
+    is_tool_kind: Option<bool>,
+    has_tool_name: bool,
 }
 
 impl<'a> CallAttributes<'a> {
-    pub fn of(span: &Span<'a>) -> Self {
-        let side = if span.kind == SpanKind::SERVER { Side::Server } else { Side::Client };
-        let mut facts = Self { side, ..Self::default() };
-        let mut is_estimated = false;
-        for (key, value) in span.attributes.iter() {
-            match KeyInfo::call_field_of(key) {
-                Some(CallField::EstimatedTokens) => is_estimated = true,
-                Some(field) => facts.read(field, value),
-                None => {}
-            }
+    pub fn of(item: &CallItem<'_, 'a>, index: &mut KeyIndex) -> Self {
+        Self {
+            is_log: item.source.is_log,
+            ..Self::read(item.attributes, item.kind, item.has_error_status, index)
         }
-        if span.status.code == StatusCode::ERROR && is_estimated {
-            facts.usage = Usage::default();
-        }
-        // A request that an engine refused has no latency to know it by.
-        if facts.request_id.is_some()
-            && span.kind != SpanKind::CLIENT
-            && facts.provider.is_some_and(|provider| is_engine(provider))
-        {
-            facts.side = Side::Engine;
-        }
-        facts
     }
 
-    fn read(&mut self, field: CallField, value: Value<'a>) {
+    pub fn read(attributes: &Attributes<'a>, kind: SpanKind, failed: bool, index: &mut KeyIndex) -> Self {
+        let side = if kind == SpanKind::SERVER { Side::Server } else { Side::Client };
+        let (mut call, mut pending) = (Self { side, failed, ..Self::default() }, Pending::default());
+        for attribute in attributes.entries() {
+            if let Some(field) = index.info(attribute).call_field {
+                call.set(field, attribute.key(), attribute.value(), &mut pending);
+            }
+        }
+        call.settle_usage(&pending);
+        call.is_tool = match call.operation {
+            Some(operation) => operation.eq_ignore_ascii_case(b"execute_tool"),
+            None => pending.is_tool_kind.unwrap_or(pending.has_tool_name),
+        };
+        // A request that an engine refused has no latency to know it by.
+        if call.side != Side::Engine
+            && call.identity.request_id.is_some()
+            && kind != SpanKind::CLIENT
+            && call.provider.is_some_and(|provider| is_engine(provider))
+        {
+            call.side = Side::Engine;
+        }
+        call
+    }
+
+    #[inline]
+    fn set(&mut self, field: CallField, key: Text<'a>, value: Value<'a>, pending: &mut Pending) {
         let name = || value.as_text().filter(|name| !name.is_empty());
-        let usage = &mut self.usage;
+        let seconds = || value.as_number().filter(|seconds| (0.0..=f64::MAX).contains(seconds));
+        let (usage, identity) = (&mut self.usage, &mut self.identity);
         match field {
             CallField::Operation => self.operation = name(),
             CallField::Provider => self.provider = name().or(self.provider),
             CallField::System => self.provider = self.provider.or(name().filter(|name| !is_framework(name))),
             CallField::RequestModel => self.request_model = name(),
             CallField::ResponseModel => self.response_model = name(),
-            CallField::ResponseId => self.response_id = name(),
-            CallField::RequestId => self.request_id = Some(value),
+            CallField::ResponseId => identity.response_id = name(),
+            CallField::RequestId => identity.request_id = Some(value),
+            CallField::PairingId => identity.pairing_id = name(),
+            CallField::RequestGroup => identity.request_group = Some(value),
+            CallField::ChoiceCount => identity.has_choices = token_count(value) > Some(1),
+            CallField::CacheHit => identity.is_cache_hit = is_true(value),
+            CallField::RepeatMark => {
+                let marks = [RepeatMark::All, RepeatMark::Input];
+                identity.mark = marks.into_iter().find(|mark| value == mark.name().into());
+            }
             CallField::InputTokens => usage.input = token_count(value).or(usage.input),
             CallField::PromptTokens => usage.input = usage.input.or(token_count(value)),
             CallField::OutputTokens => usage.output = token_count(value).or(usage.output),
             CallField::CompletionTokens => usage.output = usage.output.or(token_count(value)),
             CallField::CacheReadTokens => usage.cache_read = token_count(value),
-            CallField::CacheWriteTokens => usage.cache_write = token_count(value).or(usage.cache_write),
-            CallField::RepeatMark => self.marked = marked(value),
+            CallField::CacheWriteTokens => usage.cache_write = usage.cache_write.or(token_count(value)),
             CallField::ReasoningTokens => usage.reasoning = token_count(value),
+            CallField::Repeated(kind) => *pending.repeated.count_mut(kind) = token_count(value),
+            CallField::EstimatedTokens => pending.is_estimated = true,
+            CallField::ImplausibleTokens => self.has_implausible_count = true,
+            CallField::UnreadTokens if token_count(value) > Some(0) => self.unread_count = Some(key),
+            CallField::ErrorType => (self.error_type, self.failed) = (Some(value), true),
+            CallField::FinishReasons => self.finish_reasons = Some(value),
             CallField::EngineLatency => self.side = Side::Engine,
+            CallField::TimeToFirstToken => (self.first_token, self.side) = (seconds(), Side::Engine),
+            CallField::TimeToFirstChunk => self.first_chunk = seconds(),
+            CallField::TimeInQueue => self.time_in_queue = seconds(),
+            CallField::ToolKind(word) => {
+                pending.is_tool_kind = name().map(|kind| kind.eq_ignore_ascii_case(word.as_bytes()));
+            }
+            CallField::ToolName => pending.has_tool_name = true,
             _ => {}
+        }
+    }
+
+    fn settle_usage(&mut self, pending: &Pending) {
+        if self.identity.mark.is_some() {
+            self.identity.counted_output = self.usage.output;
+            let mut repeated = pending.repeated;
+            for kind in CountKind::ALL {
+                let count = self.usage.count_mut(kind);
+                *count = repeated.count_mut(kind).or(*count);
+            }
+        }
+        self.has_implausible_count |= self.usage.input.max(self.usage.output) > Some(MAX_TOKENS);
+        // Some libraries write 0 and 0 for what they were not told.
+        if self.usage.total() == 0 || self.has_implausible_count || (self.failed && pending.is_estimated) {
+            self.usage = Usage::default();
         }
     }
 
@@ -117,30 +225,46 @@ impl<'a> CallAttributes<'a> {
         self.response_model.or(self.request_model)
     }
 
-    /// Whether the span is one request to a model, and not an agent, a tool or a step.
+    pub fn has_usage(&self) -> bool {
+        self.usage.total() > 0
+    }
+
+    /// Whether the item is one request to a model, and not an agent, a tool or a step.
     pub fn is_model_call(&self) -> bool {
         const OPERATIONS: [&str; 5] =
             ["chat", "embeddings", "text_completion", "generate_content", "realtime_inference"];
         self.side == Side::Engine
-            || self.operation.is_some_and(|own| OPERATIONS.iter().any(|operation| own == operation))
+            || match self.operation {
+                Some(own) => OPERATIONS.iter().any(|operation| own == operation),
+                // The first conventions had no operation, and an event may leave it and the model to its span.
+                None => {
+                    self.has_usage()
+                        && (self.is_log || self.model().is_some() || self.identity.response_id.is_some())
+                }
+            }
     }
 
-    /// What the span that these facts are of adds to totals, once [`Calls`](super::Calls) has judged it.
-    /// A call that reports no usage gives an empty one.
-    pub fn counted(&self, span: &Span<'_>) -> Option<Usage> {
-        self.usage.share(span.notes.call).filter(|_| !span.notes.resent)
+    pub fn is_embeddings(&self) -> bool {
+        self.operation.is_some_and(|operation| operation == "embeddings")
+    }
+
+    pub fn is_agent(&self) -> bool {
+        self.operation.is_some_and(|operation| operation.starts_with(b"invoke_"))
     }
 }
 
-/// The value of `spansieve.repeat` for a span with this part in the count.
-pub fn repeat_mark(call: Call) -> Option<&'static str> {
-    match call {
-        Call::Repeat => Some("all"),
-        Call::FurtherChoice => Some("input"),
-        Call::Unjudged | Call::None | Call::Counted => None,
+impl Usage {
+    fn count_mut(&mut self, kind: CountKind) -> &mut Option<u64> {
+        match kind {
+            CountKind::Input => &mut self.input,
+            CountKind::Output => &mut self.output,
+            CountKind::CacheRead => &mut self.cache_read,
+            CountKind::CacheWrite => &mut self.cache_write,
+            CountKind::Reasoning => &mut self.reasoning,
+        }
     }
 }
 
-fn marked(mark: Value<'_>) -> Option<Call> {
-    [Call::Repeat, Call::FurtherChoice].into_iter().find(|call| repeat_mark(*call) == mark.as_str())
+fn is_true(value: Value<'_>) -> bool {
+    value == Value::Bool(true) || value.as_text().is_some_and(|text| text.eq_ignore_ascii_case(b"true"))
 }

@@ -27,8 +27,21 @@ pub enum CallField {
     ChoiceCount,
     /// An engine's spans that have the same value in one trace are stages of one request.
     RequestGroup,
+    /// Made up by a dialect, to pair a log record with a span where the library gives them no common id.
+    PairingId,
+    /// A count that an earlier spansieve moved aside, on a repeat.
+    Repeated(CountKind),
+    /// A count that `genai` moved aside, because it cannot be true.
+    ImplausibleTokens,
+    /// A key that is named like a count, and that no dialect reads.
+    UnreadTokens,
+    ErrorType,
+    FinishReasons,
     /// A time that only an engine knows.
     EngineLatency,
+    TimeToFirstToken,
+    TimeToFirstChunk,
+    TimeInQueue,
     /// What an earlier spansieve found.
     RepeatMark,
     /// Says what kind of span this is, and has this word for a tool's.
@@ -40,4 +53,31 @@ pub enum CallField {
     ToolArguments,
     /// The arguments, unless the span has [`ToolArguments`](Self::ToolArguments).
     LibraryToolArguments,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CountKind {
+    Input,
+    Output,
+    CacheRead,
+    CacheWrite,
+    Reasoning,
+}
+
+impl CountKind {
+    pub const ALL: [Self; 5] =
+        [Self::Input, Self::Output, Self::CacheRead, Self::CacheWrite, Self::Reasoning];
+}
+
+impl CallField {
+    pub fn count_kind(self) -> Option<CountKind> {
+        Some(match self {
+            Self::InputTokens | Self::PromptTokens => CountKind::Input,
+            Self::OutputTokens | Self::CompletionTokens => CountKind::Output,
+            Self::CacheReadTokens => CountKind::CacheRead,
+            Self::CacheWriteTokens => CountKind::CacheWrite,
+            Self::ReasoningTokens => CountKind::Reasoning,
+            _ => return None,
+        })
+    }
 }

@@ -6,8 +6,10 @@
 use std::sync::LazyLock;
 
 use super::call_field::CallField;
-use super::content::KeyClass;
+use super::content::{self, KeyClass};
 use super::dialects::{DIALECTS, DialectSet};
+use super::keys;
+use super::usage_keys::{UsageSide, is_named_like_a_count, usage_side};
 use crate::hash::{IndexMap, Seed};
 use crate::otlp::{Attribute, KeyTag, same_key};
 
@@ -24,6 +26,7 @@ pub struct KeyInfo {
     /// Its place among the keys that dialects list.
     pub(super) listed: Option<u16>,
     pub call_field: Option<CallField>,
+    pub usage_side: Option<UsageSide>,
     pub content: KeyClass,
 }
 
@@ -46,12 +49,18 @@ static LISTED_KEYS: LazyLock<IndexMap<&[u8], KeyInfo>> = LazyLock::new(|| {
 });
 
 impl KeyInfo {
-    pub fn call_field_of(key: &[u8]) -> Option<CallField> {
-        LISTED_KEYS.get(key)?.call_field
-    }
-
     pub fn of(key: &[u8]) -> Self {
-        Self { content: KeyClass::of(key), ..LISTED_KEYS.get(key).copied().unwrap_or_default() }
+        let listed = LISTED_KEYS.get(key).copied().unwrap_or_default();
+        let (content, usage_side) = (KeyClass::of(key), usage_side(key));
+        let call_field = if let Some(moved) = key.strip_prefix(keys::REPEATED.as_bytes()) {
+            LISTED_KEYS.get(moved).and_then(|info| info.call_field?.count_kind()).map(CallField::Repeated)
+        } else if key.starts_with(keys::IMPLAUSIBLE.as_bytes()) {
+            Some(CallField::ImplausibleTokens)
+        } else {
+            let is_known = usage_side.is_some() || content::is_metadata(key);
+            listed.call_field.or((!is_known && is_named_like_a_count(key)).then_some(CallField::UnreadTokens))
+        };
+        Self { content, usage_side, call_field, ..listed }
     }
 }
 

@@ -76,6 +76,10 @@ pub const OTHER_ERROR: &str = "_OTHER";
 
 /// On a span whose usage other spans have reported: `all` of it, or its `input`.
 pub const REPEAT: &str = "spansieve.repeat";
+/// Stands before the key of a count that a repeat had.
+pub const REPEATED: &str = "spansieve.repeated.";
+/// Stands before the key of a count that cannot be true.
+pub const IMPLAUSIBLE: &str = "spansieve.implausible.";
 /// The input count as it was sent, where cached tokens had to be added to it.
 pub const UNCACHED_INPUT_TOKENS: &str = "spansieve.uncached_input_tokens";
 /// The output count as it was sent, where reasoning tokens had to be added to it.

@@ -6,19 +6,10 @@ use serde::Serialize;
 
 use self::timeline::{Period, Timeline};
 use super::names::{ByName, Name, Named};
-use super::outline::Outline;
+use super::outline::{Outline, Wait};
 use super::traces::Trace;
 
 const FAST_SECONDS: f64 = 0.2;
-
-/// One request's wait for its first token, and the parts of it that the span reports.
-#[derive(Clone, Copy, Serialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct Wait {
-    pub seconds: f64,
-    pub queue: Option<f64>,
-    pub prefill: Option<f64>,
-}
 
 impl Wait {
     fn other(self) -> f64 {

@@ -8,8 +8,8 @@ use bstr::ByteSlice;
 
 use crate::otlp::{Attributes, Value};
 
-const LONGEST_NAME_BYTES: usize = 200;
-const MAX_GROUPS: usize = 1000;
+const MAX_NAME_BYTES: usize = 200;
+pub const MAX_GROUPS: usize = 20_000;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(type = "string"))]
@@ -36,7 +36,7 @@ impl serde::Serialize for Name {
 }
 
 pub fn name(text: &[u8]) -> Name {
-    text.get(..LONGEST_NAME_BYTES).unwrap_or(text).to_str_lossy().into()
+    text.get(..MAX_NAME_BYTES).unwrap_or(text).to_str_lossy().into()
 }
 
 /// The first of `keys` that holds some text.
@@ -59,9 +59,13 @@ impl Sender {
 
     pub fn of(resource: &Attributes<'_>) -> Self {
         Self {
-            service: name_in(resource, &["service.name"]).unwrap_or_else(|| Self::UNNAMED.into()),
+            service: Self::service_of(resource),
             instance: name_in(resource, &["k8s.pod.name", "service.instance.id", "host.name"]),
         }
+    }
+
+    pub fn service_of(resource: &Attributes<'_>) -> Name {
+        name_in(resource, &["service.name"]).unwrap_or_else(|| Self::UNNAMED.into())
     }
 
     pub fn is_unnamed(&self) -> bool {
@@ -77,6 +81,10 @@ impl<T: Default> ByName<T> {
     pub fn of(&mut self, name: &Name) -> &mut T {
         let has_room = self.0.len() < MAX_GROUPS || self.0.contains_key(name);
         self.0.entry(if has_room { name.clone() } else { "(others)".into() }).or_default()
+    }
+
+    pub fn has_overflowed(&self) -> bool {
+        self.0.len() > MAX_GROUPS
     }
 
     /// In the order of their names.

@@ -1,53 +1,34 @@
-//! Gathers spans into traces, in bounded memory.
+//! The outlines of each trace's spans, for as long as the table of traces has the trace.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 
 use super::names::Name;
 use super::outline::Outline;
+use super::spend::Spend;
 use super::tree::{self, Node, Place};
-use crate::hash::{HashMap, Seed};
 use crate::otlp::TraceId;
 
-/// Traces that may still get more spans.
-pub struct OpenTraces {
-    spans: HashMap<TraceId, Vec<(Place, Outline)>>,
-    oldest_first: VecDeque<TraceId>,
-    count: usize,
+/// A trace that may still get more spans.
+#[derive(Default)]
+pub struct OpenTrace {
+    pub spans: Vec<(Place, Outline)>,
+    pub spends: Vec<Spend>,
 }
 
-impl OpenTraces {
-    pub fn new(seed: Seed) -> Self {
-        Self { spans: seed.hash_map(), oldest_first: VecDeque::new(), count: 0 }
-    }
-
-    pub fn add(&mut self, id: TraceId, place: Place, outline: Outline) {
-        let spans = self.spans.entry(id).or_insert_with(|| {
-            self.oldest_first.push_back(id);
-            Vec::with_capacity(1)
-        });
-        spans.push((place, outline));
-        self.count += 1;
-    }
-
-    /// The oldest trace, while more than `most_spans` are open.
-    pub fn close_beyond(&mut self, most_spans: usize) -> Option<Trace> {
-        if self.count <= most_spans {
-            return None;
-        }
-        let id = self.oldest_first.pop_front()?;
-        let mut spans = self.spans.remove(&id)?;
-        let received = spans.len();
-        self.count -= received;
+impl OpenTrace {
+    pub fn close(self, id: TraceId) -> Trace {
+        let Self { mut spans, spends } = self;
         // An exporter's retry, or a file given twice, sends a span again.
-        let mut seen = BTreeSet::new();
+        let (received, mut seen) = (spans.len(), BTreeSet::new());
         spans.retain(|(place, _)| place.id.is_none() || seen.insert((place.id, place.start, place.end)));
-        Some(Trace { id, duplicates: received - spans.len(), nodes: tree::arrange(spans) })
+        Trace { id, duplicates: received - spans.len(), nodes: tree::arrange(spans), spends }
     }
 }
 
 pub struct Trace {
     pub id: TraceId,
     pub nodes: Vec<Node<Outline>>,
+    pub spends: Vec<Spend>,
     pub duplicates: usize,
 }
 
@@ -80,7 +61,7 @@ impl Trace {
         let root = &self.nodes.first()?.span;
         let (start, end) = tree::extent(&self.nodes);
         let spans = || self.nodes.iter().map(|node| &node.span);
-        let calls = || spans().filter_map(|span| span.call.as_deref());
+        let calls = || self.spends.iter();
         Some(Summary {
             trace_id: self.id,
             name: root.name.clone(),
@@ -90,10 +71,8 @@ impl Trace {
             spans: self.nodes.len(),
             error: spans().any(|span| span.failed),
             first_token: spans().filter_map(|span| span.wait).map(|wait| wait.seconds).reduce(f64::max),
-            calls: calls().filter(|call| call.is_new).count() as u64,
-            tokens: calls()
-                .flat_map(|call| [call.input_tokens, call.output_tokens])
-                .fold(0, u64::saturating_add),
+            calls: calls().filter(|call| call.is_call).count() as u64,
+            tokens: calls().map(Spend::tokens).fold(0, u64::saturating_add),
             cost_usd: calls().filter_map(|call| call.cost).reduce(|sum, cost| sum + cost),
         })
     }

@@ -1,23 +1,18 @@
 //! What it costs: calls, tokens and money, with each call counted once.
 
-use serde::Serialize;
+use std::collections::BTreeMap;
 
-use super::names::{ByName, Count, Name, Named};
+use serde::Serialize;
+use slotmap::SecondaryMap;
+
+use super::names::{ByName, Count, MAX_GROUPS, Name, Named};
+use super::spend::Spend;
 use super::traces::{Summary, Top, Trace};
+use crate::Warning;
+use crate::trace_table::{CallId, DimensionId, TraceRecord, TraceTable};
 
 const UNKNOWN_MODEL: &str = "(not named)";
-
-/// What one span adds to the totals.
-pub struct Spend {
-    /// False for a further choice of a request, which adds only its output.
-    pub is_new: bool,
-    pub model: Option<Name>,
-    pub input_tokens: u64,
-    pub cache_read_tokens: Option<u64>,
-    pub output_tokens: u64,
-    pub cost: Option<f64>,
-    pub finish_reasons: Vec<Name>,
-}
+const NO_VALUE: &str = "(none)";
 
 #[derive(Default)]
 struct Sums {
@@ -51,7 +46,7 @@ pub struct Figures {
 }
 
 impl Sums {
-    fn add(&mut self, spend: &Spend, failed: bool) {
+    fn add(&mut self, spend: &Spend, is_unpriced: bool) {
         let totals = &mut self.totals;
         totals.input_tokens = totals.input_tokens.saturating_add(spend.input_tokens);
         totals.output_tokens = totals.output_tokens.saturating_add(spend.output_tokens);
@@ -61,12 +56,9 @@ impl Sums {
         if let Some(cost) = spend.cost {
             *totals.cost_usd.get_or_insert(0.0) += cost;
         }
-        if spend.is_new {
-            let used_tokens = spend.input_tokens > 0 || spend.output_tokens > 0;
-            totals.calls += 1;
-            totals.errors += u64::from(failed);
-            totals.unpriced_calls += u64::from(used_tokens && spend.cost.is_none());
-        }
+        totals.calls += u64::from(spend.is_call);
+        totals.errors += u64::from(spend.is_call && spend.failed);
+        totals.unpriced_calls += u64::from(is_unpriced);
         for reason in &spend.finish_reasons {
             *self.finish_reasons.of(reason) += 1;
         }
@@ -87,7 +79,29 @@ pub struct Spending {
     models: ByName<Sums>,
     services: ByName<Sums>,
     agents: ByName<Sums>,
-    dearest: Top<Summary, 10>,
+    /// The keys to group by, in the order of each [`Spend::dimensions`].
+    pub attributes: Vec<AttributeSums>,
+    /// The model of each call, which the item with its tokens may not name.
+    models_of_calls: SecondaryMap<CallId, Name>,
+    estimate: Estimate,
+    has_weights: bool,
+    most_expensive: Top<Summary, 10>,
+}
+
+pub struct AttributeSums {
+    pub key: String,
+    pub dimension: DimensionId,
+    values: ByName<Sums>,
+}
+
+/// The totals before sampling, from the weights of the spans that were kept.
+#[derive(Default, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct Estimate {
+    calls: f64,
+    input_tokens: f64,
+    output_tokens: f64,
+    cost_usd: f64,
 }
 
 #[derive(Serialize)]
@@ -98,28 +112,91 @@ pub struct Usage {
     pub by_model: Vec<Named<Figures>>,
     by_service: Vec<Named<Figures>>,
     by_agent: Vec<Named<Figures>>,
+    by_attribute: BTreeMap<String, Vec<Named<Figures>>>,
+    /// None if no span has a weight.
+    estimate: Option<Estimate>,
     /// By cost, and then by tokens.
     dearest_traces: Vec<Summary>,
 }
 
 impl Spending {
-    pub fn add(&mut self, trace: &Trace, summary: &Summary) {
+    pub fn group_by(&mut self, key: &str, dimension: DimensionId) {
+        if self.attributes.iter().all(|own| own.key != key) {
+            self.attributes.push(AttributeSums { key: key.to_owned(), dimension, values: ByName::default() });
+        }
+    }
+
+    pub fn note_model(&mut self, call: CallId, model: impl Fn() -> Name, table: &TraceTable) {
+        let sum = table.calls.get(call).and_then(|call| call.sum());
+        for id in [call].into_iter().chain(sum) {
+            self.models_of_calls.entry(id).map(|entry| entry.or_insert_with(&model));
+        }
+    }
+
+    pub fn add_trace(
+        &mut self,
+        trace: &Trace,
+        summary: Option<&Summary>,
+        record: &TraceRecord,
+        table: &TraceTable,
+    ) {
+        if trace.spends.is_empty() {
+            return;
+        }
         // A call belongs to the nearest agent above it.
         let mut agents: Vec<Option<&Name>> = Vec::with_capacity(trace.nodes.len());
         for node in &trace.nodes {
-            let span = &node.span;
-            let agent = span.agent.as_ref().or_else(|| *agents.get(node.parent?)?);
-            agents.push(agent);
-            let Some(spend) = &span.call else { continue };
-            let model = spend.model.clone().unwrap_or_else(|| UNKNOWN_MODEL.into());
-            let groups = [&mut self.all, self.models.of(&model), self.services.of(&span.sender.service)];
-            for sums in groups.into_iter().chain(agent.map(|agent| self.agents.of(agent))) {
-                sums.add(spend, span.failed);
-            }
+            agents.push(node.span.agent.as_ref().or_else(|| *agents.get(node.parent?)?));
         }
-        if summary.tokens > 0 || summary.cost_usd.is_some() {
-            self.dearest.offer(summary.clone(), |trace| (trace.cost_usd, trace.tokens));
+        let agents: BTreeMap<_, _> = trace.nodes.iter().map(|node| node.place.id).zip(agents).collect();
+        for spend in &trace.spends {
+            self.add(spend, Some(record), agents.get(&spend.span_id).copied().flatten(), table);
         }
+        if let Some(summary) = summary.filter(|summary| summary.tokens > 0 || summary.cost_usd.is_some()) {
+            self.most_expensive.offer(summary.clone(), |trace| (trace.cost_usd, trace.tokens));
+        }
+    }
+
+    pub fn add(
+        &mut self,
+        spend: &Spend,
+        record: Option<&TraceRecord>,
+        agent: Option<&Name>,
+        table: &TraceTable,
+    ) {
+        let is_unpriced = spend.lacks_cost && !spend.call.is_some_and(|call| table.calls.is_priced(call));
+        let model = spend.model.as_ref().or_else(|| self.models_of_calls.get(spend.call?));
+        let model = model.cloned().unwrap_or_else(|| UNKNOWN_MODEL.into());
+        let groups = [&mut self.all, self.models.of(&model), self.services.of(&spend.service)];
+        for sums in groups.into_iter().chain(agent.map(|agent| self.agents.of(agent))) {
+            sums.add(spend, is_unpriced);
+        }
+        for (AttributeSums { dimension, values, .. }, own) in
+            self.attributes.iter_mut().zip(&spend.dimensions)
+        {
+            let value = (own.clone())
+                .or_else(|| record?.nearest(spend.span_id, *dimension).found())
+                .or_else(|| table.last_resort(record, spend.call, *dimension));
+            values.of(&value.map_or_else(|| NO_VALUE.into(), Name::from)).add(spend, is_unpriced);
+        }
+        let Spend { weight, .. } = spend;
+        self.has_weights |= *weight != 1.0;
+        self.estimate.calls += weight * f64::from(spend.is_call);
+        self.estimate.input_tokens += weight * spend.input_tokens as f64;
+        self.estimate.output_tokens += weight * spend.output_tokens as f64;
+        self.estimate.cost_usd += weight * spend.cost.unwrap_or(0.0);
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = Warning> {
+        let fixed = [("model", &self.models), ("service", &self.services), ("agent", &self.agents)];
+        let tables =
+            fixed.into_iter().chain(self.attributes.iter().map(|own| (own.key.as_str(), &own.values)));
+        tables.filter(|(_, groups)| groups.has_overflowed()).map(|(key, _)| {
+            let key = crate::wording::plain(key);
+            let message =
+                format!("usage by {key} has its first {MAX_GROUPS} values, and the rest in the row (others)");
+            Warning::new("series_limit", key, message)
+        })
     }
 
     pub fn finish(self) -> Usage {
@@ -127,15 +204,17 @@ impl Spending {
         all.totals.cost_usd.get_or_insert(0.0);
         Usage {
             all,
-            by_model: dearest_first(&self.models),
-            by_service: dearest_first(&self.services),
-            by_agent: dearest_first(&self.agents),
-            dearest_traces: self.dearest.into_vec(),
+            by_model: by_cost(&self.models),
+            by_service: by_cost(&self.services),
+            by_agent: by_cost(&self.agents),
+            by_attribute: self.attributes.into_iter().map(|own| (own.key, by_cost(&own.values))).collect(),
+            estimate: self.has_weights.then_some(self.estimate),
+            dearest_traces: self.most_expensive.into_vec(),
         }
     }
 }
 
-fn dearest_first(groups: &ByName<Sums>) -> Vec<Named<Figures>> {
+fn by_cost(groups: &ByName<Sums>) -> Vec<Named<Figures>> {
     let rows = groups.iter().map(|(name, sums)| Named { name: name.clone(), figures: sums.figures() });
     let mut rows: Vec<_> = rows.collect();
     rows.sort_by(|a, b| {

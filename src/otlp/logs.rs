@@ -1,6 +1,6 @@
 use super::field::{Field, Limits, message};
 use super::wire::{Malformed, Reader, Tag, Writer};
-use super::{Attributes, Flags, Item, SpanId, Text, Timestamp, TraceId, Value};
+use super::{Attributes, Flags, Item, Notes, SpanId, Text, Timestamp, TraceId, Value};
 
 message! {
     pub struct LogRecord<'a> {
@@ -15,6 +15,9 @@ message! {
         10 => span_id: SpanId as SpanId::read_or_none,
         11 => observed_time: Timestamp,
         12 => event_name: Text<'a>,
+    }
+    unsent {
+        notes: Notes,
     }
     LENGTH_BYTES = 2
 }

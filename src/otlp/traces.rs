@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use super::field::{message, scalar};
-use super::{Attributes, Flags, Item, SpanId, Text, Timestamp, TraceId};
+use super::{Attributes, Flags, Item, Notes, SpanId, Text, Timestamp, TraceId};
 
 message! {
     pub struct Span<'a> {
@@ -94,30 +94,3 @@ impl StatusCode {
 
 scalar!(SpanKind, varint => |n| SpanKind(n as i32), put_varint => |kind: SpanKind| i64::from(kind.0) as u64);
 scalar!(StatusCode, varint => |n| StatusCode(n as i32), put_varint => |code: StatusCode| i64::from(code.0) as u64);
-
-/// What one processor has learnt about a span, for later ones. It is never sent.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Notes {
-    pub call: Call,
-    /// The very same span came before, as after an exporter's retry. It is marked and priced as it was
-    /// then, in case that copy was lost, but adds nothing to totals.
-    pub resent: bool,
-    /// A fingerprint of a tool call's name and arguments, which outlives their redaction.
-    pub tool_call: Option<std::num::NonZeroU64>,
-    /// In US dollars, whatever attribute it was written to.
-    pub cost: Option<f64>,
-}
-
-/// A span's part in counting each model call once.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Call {
-    #[default]
-    Unjudged,
-    /// Not a model call, and without usage.
-    None,
-    Counted,
-    /// Its usage was counted on other spans.
-    Repeat,
-    /// A further choice of a counted request: its output is new, and its input is a repeat.
-    FurtherChoice,
-}

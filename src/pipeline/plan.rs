@@ -7,6 +7,7 @@ use crate::processors::{FACTORIES, Factory, Setup};
 use crate::wording::{nearest, quoted};
 use crate::{ConfigError, Options, Signal, Warning};
 
+mod analysis;
 mod layout;
 mod redaction;
 

@@ -47,18 +47,8 @@ impl Stage {
         Self { id: id.to_owned(), factory, declarations, processor, losses: Losses::default() }
     }
 
-    pub fn watch(&mut self, batch: &Batch<'_>) {
-        if let Batch::Metrics(metrics) = batch {
-            self.processor.watch_metrics(metrics);
-        }
-    }
-
     pub fn held(&self) -> u64 {
         self.processor.held()
-    }
-
-    pub fn processor_mut(&mut self) -> &mut dyn Processor {
-        &mut *self.processor
     }
 
     pub fn count(&self, rows: &mut Vec<Counter>) {
@@ -107,9 +97,24 @@ impl<'a> Run<'a, '_> {
     pub fn through(
         &mut self,
         stages: impl Iterator<Item = &'a mut Stage>,
-        mut batch: Batch<'a>,
+        batch: Batch<'a>,
         source_bytes: usize,
     ) {
+        let Some(mut batch) = self.apply(stages, batch) else { return };
+        if let Batch::Metrics(metrics) = &mut batch {
+            self.shared.source_metrics.note(metrics, self.clock.now());
+        }
+        self.content_checks.iter_mut().for_each(|check| check.look_at(&batch));
+        let expected_bytes = if batch.count() > 0 { source_bytes } else { 0 };
+        self.outbox.push(batch, expected_bytes);
+    }
+
+    /// None if a processor fails on the batch.
+    pub fn apply(
+        &mut self,
+        stages: impl Iterator<Item = &'a mut Stage>,
+        mut batch: Batch<'a>,
+    ) -> Option<Batch<'a>> {
         let signal = batch.signal();
         let mut count = batch.count();
         for Stage { factory, processor, losses, .. } in stages {
@@ -122,7 +127,7 @@ impl<'a> Run<'a, '_> {
                 counts.failed += count;
                 losses.failed += count;
                 losses.last_failure = Some((signal, failure));
-                return;
+                return None;
             }
             let (before, after) = (count + added, batch.count());
             count = after;
@@ -138,8 +143,7 @@ impl<'a> Run<'a, '_> {
                 counts.redacted_bytes += size.saturating_sub(content_size(&batch)) as u64;
             }
         }
-        self.content_checks.iter_mut().for_each(|check| check.look_at(&batch));
-        self.outbox.push(batch, if count > 0 { source_bytes } else { 0 });
+        Some(batch)
     }
 
     /// Takes what the first stage has due through the others, and says whether there was any.

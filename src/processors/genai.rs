@@ -5,14 +5,15 @@ mod engine_metrics;
 mod fleet;
 mod mappings;
 mod repair;
+mod repeats;
 
 use self::engine_metrics::EngineMetrics;
 use self::fleet::Fleet;
 use self::mappings::Mappings;
 use super::{Access, Context, Diagnosis, Factory, Failure, Key, Processor, Setup};
 use crate::config::{ConfigError, Node};
-use crate::genai::{DIALECTS, DialectSet, ItemContext, KeyIndex, Translator, engine_of, keys, repeat_mark};
-use crate::otlp::{Arena, Attributes, Batch, Call, Groups, LogRecord, Metric, Span, StatusCode};
+use crate::genai::{DIALECTS, DialectSet, ItemContext, KeyIndex, Translator, engine_of, keys};
+use crate::otlp::{Arena, Attributes, Batch, Groups, LogRecord, Metric, Role, Span, StatusCode};
 use crate::report::Counters;
 use crate::wording::counted;
 use crate::{Signal, Warning};
@@ -63,22 +64,16 @@ fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, Confi
 impl Processor for Genai {
     fn process<'a>(&'a mut self, batch: &mut Batch<'a>, cx: &mut Context<'a, '_>) -> Result<(), Failure> {
         match batch {
-            Batch::Traces(traces) => {
-                self.translate_traces(traces, &mut cx.shared.keys, cx.arena);
-                cx.shared.calls.judge(traces);
-                self.calls_forgotten = cx.shared.calls.forgotten();
-                for span in traces.items_mut() {
-                    let mark = repeat_mark(span.notes.call);
-                    let is_new = mark.is_some_and(|mark| span.attributes.insert(keys::REPEAT, mark.into()));
-                    self.repeats += u64::from(is_new);
-                }
-            }
+            Batch::Traces(traces) => self.translate_traces(traces, &mut cx.shared.keys, cx.arena),
             Batch::Logs(logs) => self.translate_logs(logs, &mut cx.shared.keys, cx.arena),
             Batch::Metrics(metrics) => {
                 self.name_metric_services(metrics, cx.arena);
                 cx.added = self.engine_metrics.normalize(metrics);
             }
         }
+        cx.classify(batch);
+        self.repeats += repeats::mark(batch, &mut cx.shared.keys, cx.arena);
+        self.calls_forgotten = cx.shared.traces.calls_forgotten();
         Ok(())
     }
 
@@ -185,8 +180,8 @@ impl Genai {
                     tally.spans += 1;
                     repair::set_error_status(span);
                     // An earlier processor cannot have read this dialect.
-                    if span.notes.call == Call::None {
-                        span.notes.call = Call::Unjudged;
+                    if span.notes.role == Role::Other {
+                        span.notes.role = Role::Unclassified;
                     }
                     if dialect.engine.is_some() {
                         engine = engine.or(Some(dialect.name));

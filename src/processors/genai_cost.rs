@@ -1,27 +1,33 @@
-//! `genai_cost`: writes what each model call cost, on the one span that counts it.
+//! `genai_cost`: writes what each model call cost, on the first of its spans that can be priced.
 
 mod bill;
+mod missing_usage;
 mod overrides;
 mod prices;
 mod rates;
 mod table;
-mod tally;
+mod totals;
 
 use self::bill::Bill;
-use self::prices::Prices;
-use self::tally::Tally;
-use super::{Access, Context, Diagnosis, Factory, Failure, Key, Processor, Setup};
-use crate::Signal;
+use self::missing_usage::MissingUsage;
+use self::prices::{Priced, Prices};
+use self::totals::CostTotals;
+use super::{Access, Context, Diagnosis, Factory, Failure, Key, Processor, Setup, Shared};
 use crate::config::{ConfigError, Node};
-use crate::genai::{CallAttributes, keys, number};
-use crate::otlp::{Batch, Call, Span, Text, Value};
+use crate::genai::{CallAttributes, CallItem, keys, number};
+use crate::otlp::{Attributes, Batch, Notes, Role, Value};
 use crate::report::Counters;
+use crate::trace_table::{CallId, Calls, Library};
+use crate::{Signal, Timestamp};
 
 pub const FACTORY: Factory =
-    Factory { names: &["genai_cost"], signals: &[Signal::Traces], samples: false, build };
+    Factory { names: &["genai_cost"], signals: &[Signal::Traces, Signal::Logs], samples: false, build };
 
 /// Where a library's own figure goes when it must make way.
 const LIBRARY_COST: &str = "spansieve.library_cost";
+
+/// `own` on a cost that is at the user's prices, so that a later pass does not replace it by a list price.
+const PRICES: &str = "spansieve.prices";
 
 fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, ConfigError> {
     let (key, prices) = node.table(|table| {
@@ -31,42 +37,55 @@ fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, Confi
         return Err(node.error("the attribute needs a name"));
     }
     setup.uses(node, Access::Sets, Key::Named(key.clone()));
-    let tally = Tally::new(setup.id, prices.has_overrides());
-    Ok(Box::new(Cost { key, pricer: Pricer { prices, tally } }))
+    let (totals, missing_usage) =
+        (CostTotals::new(setup.id, prices.has_overrides()), MissingUsage::new(setup.id));
+    Ok(Box::new(CostProcessor { key, pricer: Pricer { prices, totals, missing_usage } }))
 }
 
-struct Cost {
+struct CostProcessor {
     key: String,
     pricer: Pricer,
 }
 
 struct Pricer {
     prices: Prices,
-    tally: Tally,
+    totals: CostTotals,
+    missing_usage: MissingUsage,
 }
 
-impl Processor for Cost {
+impl Processor for CostProcessor {
     fn process<'a>(&'a mut self, batch: &mut Batch<'a>, cx: &mut Context<'a, '_>) -> Result<(), Failure> {
-        let Batch::Traces(traces) = batch else { return Ok(()) };
-        cx.shared.calls.judge(traces);
+        cx.classify(batch);
         let (key, pricer) = (self.key.as_str(), &mut self.pricer);
-        traces.for_each_scope(|resource, _, spans| {
-            let service = resource.attributes.get(keys::SERVICE_NAME).and_then(Value::as_text);
-            for span in spans.iter_mut().filter(|span| span.notes.call != Call::None) {
-                let cost = pricer.price(span, service.unwrap_or_default(), cx.wall_time);
-                write(span, key, cost);
-            }
+        // Repeats come last, so that the cost stands beside the counts wherever it can.
+        for is_repeat in [false, true] {
+            let wanted = |notes: &Notes| notes.role == Role::Call && is_repeat != notes.share.is_counted;
+            CallItem::each(batch, wanted, &mut |mut item| {
+                pricer.price(&mut item, key, cx.shared, cx.now, cx.wall_time)
+            });
+        }
+        CallItem::each(batch, |notes| notes.has_unread_counts, &mut |item| {
+            pricer.missing_usage.add_unread(&item, &CallAttributes::of(&item, &mut cx.shared.keys), cx.now);
         });
         Ok(())
     }
 
+    fn release<'a>(&'a mut self, cx: &mut Context<'a, '_>) -> Option<Batch<'a>> {
+        self.pricer.totals.settle(&cx.shared.traces.calls, cx.now, cx.draining);
+        self.pricer.missing_usage.settle(&cx.shared.traces, cx.now, cx.draining);
+        None
+    }
+
     fn diagnose(&self, diagnosis: &mut Diagnosis<'_>) {
-        self.pricer.tally.diagnose(self.pricer.prices.table.version(), diagnosis.warnings);
+        let Pricer { prices, totals, missing_usage } = &self.pricer;
+        totals.diagnose(prices.table.version(), diagnosis.warnings);
+        missing_usage.diagnose(totals.calls(), diagnosis.warnings);
     }
 
     fn count(&self, counters: &mut Counters<'_>) {
-        let Pricer { prices, tally } = &self.pricer;
-        tally.count(counters);
+        let Pricer { prices, totals, missing_usage } = &self.pricer;
+        totals.count(counters);
+        counters.add("calls_without_usage_total", &[], missing_usage.calls());
         counters.add(
             "price_table_loaded",
             &[("version", prices.table.version())],
@@ -75,45 +94,106 @@ impl Processor for Cost {
     }
 }
 
+/// Whether an item that can be priced gets its cost.
+#[derive(PartialEq, Eq)]
+enum Turn {
+    Now,
+    /// Another library's item, or a sum, has the cost.
+    Taken,
+    /// The cost is not ours to give: the call was counted by an earlier pipeline, or cost nothing.
+    Never,
+}
+
 impl Pricer {
-    fn price(&mut self, span: &Span<'_>, service: Text<'_>, now: crate::Timestamp) -> Option<f64> {
-        if span.notes.call == Call::Repeat {
-            return None;
+    fn price<'a>(
+        &mut self,
+        item: &mut CallItem<'_, 'a>,
+        key: &'a str,
+        shared: &mut Shared,
+        now: Timestamp,
+        wall_time: Timestamp,
+    ) {
+        let (call, share, id) =
+            (CallAttributes::of(item, &mut shared.keys), item.notes.share, CallId::of(item.notes));
+        let is_new = !item.notes.resent;
+        if is_new && share.is_call && !call.has_usage() && !call.failed {
+            self.missing_usage.add_call(item, &call, now);
         }
-        let facts = CallAttributes::of(span);
-        let usage = facts.usage.share(span.notes.call)?;
-        let is_new = !span.notes.resent;
-        // Some libraries write 0 for what they were not told.
-        if facts.usage.total() == 0 {
-            if is_new && facts.is_model_call() && !crate::genai::failed(span) {
-                self.tally.without_usage(&facts);
+        let stated = item.attributes.get(key);
+        let figure = stated.and_then(number).filter(|figure| *figure > 0.0);
+        let quote = (!share.tokens.is_zero())
+            .then(|| self.prices.cost(&call, || Bill::of(item, &call, call.usage.share(share), wall_time)));
+        let cost = match (quote.and_then(Result::ok), figure) {
+            (Some(Priced { is_own: false, .. }), Some(usd)) if item.attributes.contains(PRICES) => {
+                Some(Priced { usd, is_own: true })
             }
-            return None;
+            (None, Some(usd)) if !share.is_repeat || share.is_counted || share.was_marked => {
+                Some(Priced { usd, is_own: false })
+            }
+            (priced, _) => priced,
+        };
+
+        let (calls, mut written) = (&mut shared.traces.calls, None);
+        match (cost, quote) {
+            (Some(cost), _) => {
+                let library = Library::of(item, call.side);
+                let turn = turn(item.notes, library, figure.is_some(), calls);
+                // A second genai_cost writes another attribute, and changes nothing in the table.
+                let id = id.filter(|_| is_new && item.notes.cost.is_none());
+                if turn == Turn::Now {
+                    let is_first = id.and_then(|id| calls.get_mut(id)).map_or(share.is_call, |call| {
+                        call.cost += cost.usd;
+                        call.priced_by.replace(library).is_none()
+                    });
+                    if is_new {
+                        self.totals.add(cost.usd, is_first);
+                    }
+                    written = Some(cost);
+                } else if let (Turn::Taken, Some(id)) = (&turn, id) {
+                    self.totals.compare(id, cost.usd, calls);
+                }
+                item.notes.is_cost_repeated = share.repeats_log && turn == Turn::Taken;
+                item.notes.cost = (turn == Turn::Now || item.notes.is_cost_repeated).then_some(cost.usd);
+            }
+            (None, Some(Err(why))) if is_new && share.is_counted && !share.is_repeat => {
+                self.totals.add_unpriced(id, &call, why, now);
+            }
+            _ => {}
         }
-        let cost = self.prices.cost(&facts, || Bill::of(span, &facts, usage, service, now));
-        if is_new {
-            self.tally.add(&facts, cost, span.notes.call == Call::Counted);
-        }
-        cost.ok()
+        write(item.attributes, key, stated, written);
     }
 }
 
-/// A library's figure stays only where we have none, it is not on a repeat, and it is not the 0 that some
-/// write for a model that they do not know.
-fn write<'a>(span: &mut Span<'a>, key: &'a str, cost: Option<f64>) {
-    let stated = span.attributes.get(key);
-    let figure = stated.and_then(number);
-    let cost = cost.or(figure.filter(|&figure| figure > 0.0 && span.notes.call != Call::Repeat));
-    if let Some(stated) = stated
-        && figure.is_none_or(|figure| figure != 0.0 && Some(figure) != cost)
-    {
-        span.attributes.insert(LIBRARY_COST, figure.map_or(stated, Value::Double));
+fn turn(notes: &Notes, library: Library, has_cost: bool, calls: &Calls) -> Turn {
+    let Some((id, call)) = CallId::of(notes).and_then(|id| Some((id, calls.get(id)?))) else {
+        return if notes.share.is_counted || !notes.share.is_repeat { Turn::Now } else { Turn::Never };
+    };
+    let is_left_by_earlier_pass = notes.share.was_marked && !notes.share.is_counted && !has_cost;
+    if call.is_sum_of_counted() || (is_left_by_earlier_pass && !call.is_counted_elsewhere(library)) {
+        Turn::Never
+    } else if calls.is_priced(id) && call.priced_by != Some(library) {
+        if call.is_free() { Turn::Never } else { Turn::Taken }
+    } else {
+        Turn::Now
     }
-    match (cost, stated) {
-        (Some(cost), Some(_)) => span.attributes.set(key, Value::Double(cost)),
-        (Some(cost), None) => span.attributes.push(key, Value::Double(cost)),
-        (None, Some(_)) => drop(span.attributes.remove(key)),
+}
+
+/// A library's figure that is not the cost moves aside, unless it is the 0 that some write for a model that
+/// they do not know.
+fn write<'a>(attributes: &mut Attributes<'a>, key: &'a str, stated: Option<Value<'a>>, cost: Option<Priced>) {
+    let (figure, usd) = (stated.and_then(number), cost.map(|cost| cost.usd));
+    if let Some(stated) = stated
+        && figure.is_none_or(|figure| figure != 0.0 && Some(figure) != usd)
+    {
+        attributes.insert(LIBRARY_COST, figure.map_or(stated, Value::Double));
+    }
+    match (usd, stated) {
+        (Some(usd), Some(_)) => attributes.set(key, Value::Double(usd)),
+        (Some(usd), None) => attributes.push(key, Value::Double(usd)),
+        (None, Some(_)) => drop(attributes.remove(key)),
         (None, None) => {}
     }
-    span.notes.cost = cost;
+    if cost.is_some_and(|cost| cost.is_own) {
+        attributes.insert(PRICES, "own".into());
+    }
 }

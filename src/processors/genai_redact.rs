@@ -93,7 +93,7 @@ impl<'a> Pass<'a, '_> {
         let setting = scope.of_span(span, &mut self.class_of());
         if setting > Setting::Plain {
             // Loops are found by this fingerprint, once the arguments are gone.
-            genai::tool_call(span);
+            genai::fingerprint_tool_call(span, self.keys);
         }
         self.attributes(&mut span.attributes, setting);
         span.status.message = self.text(span.status.message, self.settings.errors);

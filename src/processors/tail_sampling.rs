@@ -81,10 +81,10 @@ struct Decided {
 
 impl Processor for TailSampler {
     fn process<'a>(&'a mut self, batch: &mut Batch<'a>, cx: &mut Context<'a, '_>) -> Result<(), Failure> {
-        let Batch::Traces(groups) = batch else { return Ok(()) };
         if self.settings.counts_calls {
-            cx.shared.calls.judge(groups);
+            cx.classify(batch);
         }
+        let Batch::Traces(groups) = batch else { return Ok(()) };
         if self.settings.decision_wait.is_zero() {
             self.judge_at_once(groups, cx);
         } else {

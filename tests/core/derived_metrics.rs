@@ -38,7 +38,7 @@ fn series(run: &Run, name: &str) -> Vec<(Value, HistogramDataPoint)> {
 fn totals(run: &Run, name: &str, labels: &Value) -> (u64, f64) {
     let fits = |own: &Value| labels.as_object().unwrap().iter().all(|(key, value)| own[key] == *value);
     let points = series(run, name).into_iter().filter(|(own, _)| fits(own));
-    points.fold((0, 0.0), |(count, sum), (_, point)| (count + point.count, sum + point.sum.unwrap()))
+    points.fold((0, 0.0), |(count, sum), (_, point)| (count + point.count, sum + point.sum()))
 }
 
 fn sum(run: &Run, name: &str) -> f64 {
@@ -108,7 +108,9 @@ fn every_set_up_that_carries_all_usage_gives_the_true_totals_and_the_same_cost()
 #[test]
 fn the_loop_is_counted_after_redaction_and_the_varied_calls_are_not() {
     for set_up in set_ups() {
-        let loops = u8::from(set_up.truth["agent_loop"]["tool_span_ids"] != json!([]));
+        // One has no tool spans, but the calls that the model asked for are in its messages.
+        let has_tool_spans = set_up.truth["agent_loop"]["tool_span_ids"] != json!([]);
+        let loops = u8::from(has_tool_spans || set_up.name == "otel-openai-v2-latest");
         let run = run(&derive(""), &one_span_a_batch(&set_up.requests(Signal::Traces)));
         let counted =
             totals(&run, "spansieve.gen_ai.tool_loops", &json!({"gen_ai.tool.name": "lookup_order"})).1;
@@ -213,17 +215,20 @@ fn totals_before_a_sampler_are_whole_and_after_one_come_with_a_warning() {
 }
 
 #[test]
-fn a_source_that_sends_the_same_metrics_is_named_until_they_are_excluded() {
+fn a_sum_over_one_name_counts_each_request_once_where_the_source_sends_it_too() {
     let openlit = set_ups().into_iter().find(|set_up| set_up.name == "openlit").unwrap().all_requests();
-    let message = run(&derive(""), &openlit).warning("duplicate_metrics").message;
+    let both = run(&derive(""), &openlit);
+    let message = both.warning("duplicate_metrics").message;
     assert!(message.contains("gen_ai.client.token.usage, from \"support-openlit\""), "{message}");
-    assert_eq!(run(&derive("exclude: [gen_ai.client.*]"), &openlit).warnings(), []);
+    assert_eq!(tokens(&both), tokens(&run("", &openlit)));
+    assert_eq!(sum(&both, "spansieve.gen_ai.client.token.usage"), 29_795.0 + 2_467.0);
 
-    let config = "{processors: {genai_metrics: }, service: {pipelines: {traces: {processors: [genai_metrics]}, metrics: {}}}}";
+    // The spans come first here, so some series have left under the standard name and must be ended.
     let vllm = [vllm_traces(), recording(Signal::Metrics, "vllm/metrics.jsonl")].concat();
-    assert!(
-        run(config, &vllm).warning("duplicate_metrics").message.contains("gen_ai.server.time_to_first_token")
-    );
+    let name = "gen_ai.server.time_to_first_token";
+    let both = run(&derive(""), &vllm);
+    assert_eq!(totals(&both, name, &json!({})), totals(&run("", &vllm), name, &json!({})));
+    assert_eq!(totals(&both, &format!("spansieve.{name}"), &json!({})).0, 391);
 }
 
 /// The start, end and sum of each point that is sent while calls come at 0 s and 70 s.
@@ -250,7 +255,7 @@ fn timeline(settings: &str) -> Vec<(u64, u64, f64)> {
 #[test]
 fn metrics_leave_at_each_interval_and_at_the_end() {
     assert_eq!(timeline(""), [(0, 60, 100.0), (0, 120, 200.0)]);
-    assert_eq!(timeline("temporality: delta"), [(0, 60, 100.0), (70, 120, 100.0)]);
+    assert_eq!(timeline("temporality: delta"), [(0, 60, 100.0), (60, 120, 100.0)]);
     assert_eq!(timeline("interval: 10m"), [(0, 130, 200.0)]);
 }
 
@@ -269,8 +274,8 @@ fn users_add_labels_and_choose_buckets() {
 fn series_past_the_limit_are_folded_and_totals_stay_right() {
     let spans =
         (0..6000).map(|trace| chat(trace, &json!({"gen_ai.request.model": format!("model-{trace}")})));
-    let run = run("processors: {genai_metrics: }", &[traces(spans.collect())]);
-    assert_eq!(run.total("derived_series"), 10_000 + 3, "tokens, duration and unpriced calls overflow");
+    let run = run("processors: {genai_metrics: {max_series: 1000}}", &[traces(spans.collect())]);
+    assert_eq!(run.total("derived_series"), 3 * 1001, "tokens, duration and unpriced calls overflow");
     assert_eq!(tokens(&run)[0], 600_000.0);
     assert!(totals(&run, TOKENS, &json!({"otel.metric.overflow": true})).0 > 0);
     run.warning("series_overflow");
@@ -303,9 +308,8 @@ fn a_clock_at_the_end_of_time_does_not_release_for_ever() {
 }
 
 #[test]
-fn a_dimension_that_could_leak_is_refused_or_warned_of() {
+fn a_dimension_that_could_leak_is_refused() {
     assert!(config_error(&derive("dimensions: [exception.message]")).to_string().contains("leak"));
-    assert_eq!(run(&derive("dimensions: [rag.query]"), &[]).warning("content_passed").subject, "rag.query");
 }
 
 #[test]

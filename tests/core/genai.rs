@@ -54,11 +54,7 @@ fn parsed(json: &Value) -> Value {
 fn totals(run: &Run) -> (u64, u64) {
     run.spans().iter().map(|span| object(&span.attributes)).fold((0, 0), |(input, output), span| {
         let tokens = |key| span[key].as_u64().unwrap_or(0);
-        let mark = &span["spansieve.repeat"];
-        (
-            input + if mark.is_null() { tokens("gen_ai.usage.input_tokens") } else { 0 },
-            output + if mark != "all" { tokens("gen_ai.usage.output_tokens") } else { 0 },
-        )
+        (input + tokens("gen_ai.usage.input_tokens"), output + tokens("gen_ai.usage.output_tokens"))
     })
 }
 

@@ -58,9 +58,13 @@ impl Inspected {
     fn run(request: FindingsRequest, host: &Options, input: &KeptInput) -> Result<Self, ConfigError> {
         let options = request.config.options(host);
         let mut analysis = Analysis::new(&request.config.text, &options, request.slow_seconds)?;
-        batches(&input.requests).for_each(|batch| analysis.add(batch));
         let mut traces = BTreeMap::new();
-        let answers = analysis.finish(|summary| drop(traces.insert(summary.trace_id, summary)));
+        let mut keep = |summary: Summary| drop(traces.insert(summary.trace_id, summary));
+        for key in &request.by {
+            analysis.group_by(key).map_err(|error| ConfigError::at(Default::default(), error))?;
+        }
+        batches(&input.requests).for_each(|batch| analysis.add(batch, &mut keep));
+        let answers = analysis.finish(keep);
         Ok(Self { request, traces, answers })
     }
 }

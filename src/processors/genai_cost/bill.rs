@@ -1,6 +1,6 @@
 use crate::Timestamp;
-use crate::genai::{CallAttributes, Side, Usage, token_count};
-use crate::otlp::{Span, Text};
+use crate::genai::{CallAttributes, CallItem, Side, Usage, token_count};
+use crate::otlp::Text;
 
 /// Prices change at midnight and, for off-peak hours, on the half hour.
 const PERIOD_NANOS: u64 = 15 * 60 * 1_000_000_000;
@@ -38,24 +38,18 @@ pub struct Tokens {
 }
 
 impl<'a> Bill<'a> {
-    pub fn of(
-        span: &Span<'a>,
-        facts: &CallAttributes<'a>,
-        usage: Usage,
-        service: Text<'a>,
-        now: Timestamp,
-    ) -> Self {
-        let time = [span.start_time, span.end_time].into_iter().find(|time| time.is_known()).unwrap_or(now);
+    pub fn of(item: &CallItem<'_, 'a>, facts: &CallAttributes<'a>, usage: Usage, now: Timestamp) -> Self {
+        let time = [item.place.start, item.place.end].into_iter().find(|time| time.is_known()).unwrap_or(now);
         let mut tariff = Tariff {
             provider: facts.provider.unwrap_or_default(),
             models: [facts.response_model, facts.request_model].map(Option::unwrap_or_default),
-            service,
+            service: item.source.service,
             is_self_hosted: facts.side == Side::Engine,
             time: Timestamp(time.0 - time.0 % PERIOD_NANOS),
             ..Tariff::default()
         };
         let mut details = Vec::new();
-        for (key, value) in span.attributes.iter() {
+        for (key, value) in item.attributes.iter() {
             match &**key {
                 b"server.address" => tariff.server = value.as_text().unwrap_or_default(),
                 b"openai.response.service_tier" | b"anthropic.response.service_tier" => {

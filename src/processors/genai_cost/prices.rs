@@ -27,6 +27,13 @@ pub enum Unpriced {
     InconsistentUsage,
 }
 
+#[derive(Clone, Copy)]
+pub struct Priced {
+    pub usd: f64,
+    /// The rates are the user's own.
+    pub is_own: bool,
+}
+
 pub struct Prices {
     overrides: Vec<Override>,
     pub table: PriceTable,
@@ -58,7 +65,7 @@ impl Prices {
         &mut self,
         facts: &CallAttributes<'_>,
         bill: impl FnOnce() -> Bill<'a>,
-    ) -> Result<f64, Unpriced> {
+    ) -> Result<Priced, Unpriced> {
         if facts.side == Side::Engine && !self.has_overrides() {
             return Err(if facts.model().is_some() { Unpriced::SelfHosted } else { Unpriced::NoModel });
         }
@@ -68,14 +75,17 @@ impl Prices {
             self.remembered.clear();
         }
         let entry = self.remembered.entry(self.remembered.hasher().hash_one(tariff));
+        let is_own = self.table.is_own();
         match entry.or_insert_with(|| look_up(&tariff, &self.overrides, &mut self.table)) {
-            Price::Own(rates) => Ok(rates.cost(tokens)),
+            Price::Own(rates) => Ok(Priced { usd: rates.cost(tokens), is_own: true }),
             Price::Listed(_, Some(rates)) if tokens.input <= USUAL_INPUT && details.is_empty() => {
-                Ok(rates.cost(tokens))
+                Ok(Priced { usd: rates.cost(tokens), is_own })
             }
-            Price::Listed(listing, _) => {
-                self.table.cost(listing, &tariff, tokens, &details).ok_or(Unpriced::InconsistentUsage)
-            }
+            Price::Listed(listing, _) => self
+                .table
+                .cost(listing, &tariff, tokens, &details)
+                .map(|usd| Priced { usd, is_own })
+                .ok_or(Unpriced::InconsistentUsage),
             Price::None(why) => Err(*why),
         }
     }

@@ -57,6 +57,10 @@ impl PriceTable {
         &self.version
     }
 
+    pub fn is_own(&self) -> bool {
+        self.own.is_some()
+    }
+
     pub fn is_loaded(&self) -> bool {
         self.is_loaded
     }

@@ -26,26 +26,48 @@ pub enum Measure {
     FinishReasons,
     UnpricedCalls,
     ToolLoops,
+    ToolDuration,
+    AgentDuration,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shape {
-    Histogram(Buckets),
+pub enum Modality {
+    Unknown,
+    Text,
+    Audio,
+    Image,
+}
+
+impl Modality {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Unknown => "unknown",
+            Self::Text => "text",
+            Self::Audio => "audio",
+            Self::Image => "image",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InstrumentKind {
+    Histogram(BucketSet),
     Count,
     Amount,
 }
 
 /// A set of bucket boundaries. Each is the advised one, and then goes on upward.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Buckets {
+pub enum BucketSet {
     Tokens,
     Duration,
     FirstToken,
     PerToken,
+    Agent,
 }
 
-impl Buckets {
-    pub const ALL: [Self; 4] = [Self::Tokens, Self::Duration, Self::FirstToken, Self::PerToken];
+impl BucketSet {
+    pub const ALL: [Self; 5] = [Self::Tokens, Self::Duration, Self::FirstToken, Self::PerToken, Self::Agent];
 
     /// The key that sets them, and the default.
     pub fn setting(self) -> (&'static str, Vec<f64>) {
@@ -59,6 +81,13 @@ impl Buckets {
                     10.0, 15.0, 20.0, 30.0, 45.0, 60.0, 120.0, 300.0,
                 ],
             ),
+            Self::Agent => {
+                let seconds = (0..13).map(|power| f64::from(1 << power) / 10.0);
+                (
+                    "agent_duration",
+                    seconds.chain([900.0, 1800.0, 3600.0, 7200.0, 14400.0, 43200.0, 86400.0]).collect(),
+                )
+            }
             Self::PerToken => (
                 "time_per_output_token",
                 vec![0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.75, 1.0, 2.5, 5.0, 10.0],
@@ -72,9 +101,10 @@ pub struct Instrument {
     pub name: &'static str,
     pub description: &'static str,
     pub unit: &'static str,
-    pub shape: Shape,
+    pub kind: InstrumentKind,
     /// A label that all its series have.
     pub label: Option<(&'static str, &'static str)>,
+    pub has_modality: bool,
 }
 
 impl Measure {
@@ -82,20 +112,28 @@ impl Measure {
     pub fn instrument(self, conventions: Conventions) -> Option<Instrument> {
         use Conventions::{Genai0_1 as New, V1_41 as Old};
         let histogram = |name, description, buckets| {
-            let unit = if buckets == Buckets::Tokens { "{token}" } else { "s" };
-            Instrument { name, description, unit, shape: Shape::Histogram(buckets), label: None }
+            let unit = if buckets == BucketSet::Tokens { "{token}" } else { "s" };
+            Instrument {
+                name,
+                description,
+                unit,
+                kind: InstrumentKind::Histogram(buckets),
+                label: None,
+                has_modality: false,
+            }
         };
         let count = |name, description, unit| Instrument {
             name,
             description,
             unit,
-            shape: Shape::Count,
+            kind: InstrumentKind::Count,
             label: None,
+            has_modality: false,
         };
-        let tokens = |name| histogram(name, "Tokens of one call", Buckets::Tokens);
-        let duration = |name| histogram(name, "Duration of a call to a model", Buckets::Duration);
-        let first_chunk = |name| histogram(name, "Time to the first chunk of a stream", Buckets::Duration);
-        let used = |name| count(name, "Tokens used", "{token}").with("gen_ai.token.modality", "unknown");
+        let tokens = |name| histogram(name, "Tokens of one call", BucketSet::Tokens);
+        let duration = |name| histogram(name, "Duration of a call to a model", BucketSet::Duration);
+        let first_chunk = |name| histogram(name, "Time to the first chunk of a stream", BucketSet::Duration);
+        let used = |name| Instrument { has_modality: true, ..count(name, "Tokens used", "{token}") };
         let usage = |kind| tokens("gen_ai.client.token.usage").with("gen_ai.token.type", kind);
         let cached = |kind| {
             count("spansieve.gen_ai.cached_tokens", "Input tokens read from or written to a cache", "{token}")
@@ -125,16 +163,18 @@ impl Measure {
             (Self::CacheReadCount | Self::CacheWriteCount, Old) => return None,
             (Self::EmbeddingsInputTokens | Self::EmbeddingsDuration, Old) => return None,
 
-            (Self::ServerDuration, _) => server(metric_names::REQUEST_DURATION, Buckets::Duration),
-            (Self::TimeToFirstToken, _) => server(metric_names::TIME_TO_FIRST_TOKEN, Buckets::FirstToken),
-            (Self::TimePerOutputToken, _) => server(metric_names::TIME_PER_OUTPUT_TOKEN, Buckets::PerToken),
-            (Self::TimeInQueue, _) => {
-                histogram("spansieve.gen_ai.time_in_queue", "Time in an engine's queue", Buckets::FirstToken)
-            }
+            (Self::ServerDuration, _) => server(metric_names::REQUEST_DURATION, BucketSet::Duration),
+            (Self::TimeToFirstToken, _) => server(metric_names::TIME_TO_FIRST_TOKEN, BucketSet::FirstToken),
+            (Self::TimePerOutputToken, _) => server(metric_names::TIME_PER_OUTPUT_TOKEN, BucketSet::PerToken),
+            (Self::TimeInQueue, _) => histogram(
+                "spansieve.gen_ai.time_in_queue",
+                "Time in an engine's queue",
+                BucketSet::FirstToken,
+            ),
             (Self::CacheReads, _) => cached("cache_read"),
             (Self::CacheWrites, _) => cached("cache_write"),
             (Self::Cost, _) => Instrument {
-                shape: Shape::Amount,
+                kind: InstrumentKind::Amount,
                 ..count("spansieve.gen_ai.cost", "Cost of calls", "{USD}")
             },
             (Self::FinishReasons, _) => {
@@ -143,13 +183,39 @@ impl Measure {
             (Self::UnpricedCalls, _) => {
                 count("spansieve.gen_ai.unpriced_calls", "Calls with tokens and no cost", "{call}")
             }
+            (Self::ToolDuration, _) => {
+                histogram("gen_ai.execute_tool.duration", "Duration of a tool call", BucketSet::Duration)
+            }
+            (Self::AgentDuration, _) => histogram(
+                "gen_ai.invoke_agent.duration",
+                "Duration of an agent's or a workflow's run",
+                BucketSet::Agent,
+            ),
             (Self::ToolLoops, _) => {
                 count("spansieve.gen_ai.tool_loops", "One tool call repeated in a trace", "{loop}")
             }
         })
     }
 
-    pub const ALL: [Self; 21] = [
+    /// Whether it is about tokens or cost, which wait for their dimensions, and not about time.
+    pub fn is_usage(self) -> bool {
+        use Measure::*;
+        let is_count =
+            matches!(self, InputCount | OutputCount | CacheReadCount | CacheWriteCount | ReasoningCount);
+        is_count
+            || matches!(
+                self,
+                InputTokens
+                    | OutputTokens
+                    | EmbeddingsInputTokens
+                    | CacheReads
+                    | CacheWrites
+                    | Cost
+                    | UnpricedCalls
+            )
+    }
+
+    pub const ALL: [Self; 23] = [
         Self::InputTokens,
         Self::OutputTokens,
         Self::EmbeddingsInputTokens,
@@ -171,6 +237,8 @@ impl Measure {
         Self::FinishReasons,
         Self::UnpricedCalls,
         Self::ToolLoops,
+        Self::ToolDuration,
+        Self::AgentDuration,
     ];
 }
 

@@ -1,219 +1,368 @@
-//! What each span adds to which metric.
+//! What each span or log record adds to which metric.
 
+use std::time::Duration;
+
+use super::charge::Charge;
 use super::instruments::Measure;
-use super::series::{Labels, Store};
-use super::settings::{LABELS, Settings};
-use crate::genai::{self, CallAttributes, Conventions, Recent, Side, ToolCalls, Usage, keys};
+use super::labels::{LabelCache, LabelSet, OWN_KEYS};
+use super::missing_dimensions::MissingDimensions;
+use super::series::{Measurement, SeriesStore};
+use super::settings::MetricsSettings;
+use super::waiting::WaitingCharges;
+use crate::Timestamp;
+use crate::genai::{CallAttributes, CallItem, Conventions, Side, ToolAttributes, Usage, keys};
 use crate::hash::Seed;
-use crate::otlp::{Call, Resource, Span, Text, Value};
+use crate::otlp::{Batch, Notes, Role, Text, Value, text};
+use crate::processors::{Context, Shared};
+use crate::trace_table::{CallId, DimensionId, Label, Provisional, TraceTable, USUAL_DELAY};
 
 const FINISH_REASON: &str = "gen_ai.response.finish_reason";
 
+/// A longer span has a wrong timestamp, which would spoil a sum for good.
+const MAX_DURATION: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+
 pub struct Meter {
-    pub store: Store,
+    pub store: SeriesStore,
+    pub waiting: WaitingCharges,
+    pub missing: MissingDimensions,
     pub tool_loops: u64,
-    hasher: ahash::RandomState,
-    /// How often each trace has made each tool call.
-    tool_calls: Recent<u32>,
-    tool_spans: ToolCalls,
-    /// For each trace, the calls that were counted on an engine's span and still lack a client's duration.
-    untimed: Recent<u32>,
+    labels: LabelCache,
+    /// The config's dimensions, as the table of traces knows them.
+    dimensions: Vec<DimensionId>,
+    without_model: Provisional<Charge>,
+    /// With their weights.
+    unpriced: Provisional<(LabelSet, f64)>,
 }
 
 impl Meter {
-    pub fn new(seed: Seed) -> Self {
+    pub fn new(settings: &MetricsSettings, seed: Seed) -> Self {
         Self {
-            store: Store::new(seed),
+            store: SeriesStore::new(seed),
+            waiting: WaitingCharges::new(settings.dimension_wait, seed),
+            missing: MissingDimensions::default(),
             tool_loops: 0,
-            hasher: seed.hasher(),
-            tool_calls: Recent::new(seed),
-            tool_spans: ToolCalls::new(seed),
-            untimed: Recent::new(seed),
+            labels: LabelCache::new(seed),
+            dimensions: Vec::new(),
+            without_model: Provisional::new(USUAL_DELAY),
+            unpriced: Provisional::new(USUAL_DELAY),
         }
     }
 
-    pub fn measure<'a>(&mut self, span: &mut Span<'a>, resource: &Resource<'a>, settings: &Settings) {
-        if span.notes.call == Call::None {
-            self.tool(span, resource, settings);
-        } else if !span.notes.resent {
-            self.call(span, resource, settings);
+    pub fn measure(&mut self, batch: &mut Batch<'_>, settings: &MetricsSettings, cx: &mut Context<'_, '_>) {
+        if !settings.dimensions.is_empty() {
+            self.take_dimensions(batch, settings, &mut cx.shared.traces, cx.now);
         }
-    }
-
-    fn call<'a>(&mut self, span: &Span<'a>, resource: &Resource<'a>, settings: &Settings) {
-        let facts = CallAttributes::of(span);
-        let named = [facts.operation, facts.provider, facts.request_model, facts.response_model];
-        let labels = self.labels(&named, span, resource, settings);
-        let mut outcome = labels.clone();
-        if genai::failed(span) {
-            let error = span.attributes.get(keys::ERROR_TYPE).unwrap_or("_OTHER".into());
-            self.store.label(&mut outcome, keys::ERROR_TYPE, Some(error));
-        }
-        let is_timed = facts.is_model_call() && self.is_first_timing(span, facts.side);
-        let mut call = Measured { span, facts, labels, outcome, store: &mut self.store, settings };
-        if let Some(usage) = facts.counted(span) {
-            call.tokens(usage);
-            call.cost(usage);
-            call.finish_reasons();
-        }
-        match facts.side {
-            _ if !is_timed => {}
-            Side::Client => call.client_times(),
-            Side::Server | Side::Engine => call.server_times(),
-        }
-    }
-
-    /// A call has a duration on each side, whichever span its tokens were counted on.
-    fn is_first_timing(&mut self, span: &Span<'_>, side: Side) -> bool {
-        let trace = self.hasher.hash_one(span.trace_id);
-        let untimed = self.untimed.get(trace).unwrap_or(0);
-        match (side, span.notes.call) {
-            (Side::Client, Call::Repeat) if untimed == 0 => return false,
-            (Side::Client, Call::Repeat) => self.untimed.insert(trace, untimed - 1),
-            (Side::Server | Side::Engine, Call::Counted) => {
-                self.untimed.insert(trace, untimed.saturating_add(1))
+        let is_measured =
+            |notes: &Notes| matches!(notes.role, Role::Call | Role::Tool | Role::Agent) && !notes.resent;
+        CallItem::each(batch, is_measured, &mut |item| {
+            let call = CallAttributes::of(&item, &mut cx.shared.keys);
+            let mut measured =
+                MeasuredItem { meter: self, item: &item, call: &call, settings, shared: cx.shared };
+            if item.notes.role == Role::Call {
+                measured.call(cx.now);
             }
-            _ => None,
-        };
-        true
+            if item.notes.role == Role::Tool && item.notes.share.gives_duration {
+                measured.tool();
+            } else if call.is_agent() {
+                measured.agent();
+            }
+            if item.notes.tool_repeats == settings.tool_loop_repeats {
+                measured.tool_loop();
+            }
+        });
     }
 
-    fn tool<'a>(&mut self, span: &mut Span<'a>, resource: &Resource<'a>, settings: &Settings) {
-        let Some(fingerprint) = self.tool_spans.further(span) else { return };
-        let call = self.hasher.hash_one((span.trace_id, fingerprint));
-        let repeats = self.tool_calls.get(call).unwrap_or(0).saturating_add(1);
-        self.tool_calls.insert(call, repeats);
-        if repeats == settings.tool_loop_repeats {
-            let mut labels = self.labels(&[None; 4], span, resource, settings);
-            self.store.label(&mut labels, keys::TOOL_NAME, genai::tool_name(span).map(Value::Str));
-            self.store.record(Measure::ToolLoops, &labels, Some(1.0), settings);
-            self.tool_loops += 1;
+    fn take_dimensions(
+        &mut self,
+        batch: &mut Batch<'_>,
+        settings: &MetricsSettings,
+        table: &mut TraceTable,
+        now: Timestamp,
+    ) {
+        self.register_dimensions(settings, table);
+        table.record_dimensions(batch, &settings.dimensions, now);
+        self.missing.note_keys(batch);
+        if let (Batch::Traces(groups), 1..) = (batch, self.waiting.len()) {
+            let mut trace_ids: Vec<_> = groups.items().map(|span| span.trace_id).collect();
+            trace_ids.dedup();
+            let mut done = Vec::new();
+            trace_ids
+                .into_iter()
+                .for_each(|id| self.waiting.update(id, &self.dimensions, table, now, &mut done));
+            done.into_iter().for_each(|charge| self.add_charge(charge, settings, table, now));
         }
     }
 
-    /// `named` are the values of [`LABELS`] after the service.
-    fn labels<'a>(
-        &self,
-        named: &[Option<Text<'a>>; 4],
-        span: &Span<'a>,
-        resource: &Resource<'a>,
-        settings: &'a Settings,
-    ) -> Labels<'a> {
-        let mut labels = Labels::default();
-        let service = resource.attributes.get(keys::SERVICE_NAME);
-        let values = [service].into_iter().chain(named.map(|name| name.map(Value::Str)));
-        for (key, value) in LABELS.into_iter().zip(values) {
-            self.store.label(&mut labels, key, value);
+    fn register_dimensions(&mut self, settings: &MetricsSettings, table: &mut TraceTable) {
+        if self.dimensions.is_empty() {
+            self.dimensions = settings.dimensions.iter().map(|key| table.dimension(key)).collect();
+            table.keep_for(settings.dimension_wait);
         }
-        for key in &settings.dimensions {
-            self.store.label(
-                &mut labels,
-                key,
-                span.attributes.get(key).or_else(|| resource.attributes.get(key)),
-            );
+    }
+
+    /// Adds what has waited long enough to the series.
+    pub fn settle(&mut self, settings: &MetricsSettings, cx: &mut Context<'_, '_>) {
+        let (table, mut done) = (&cx.shared.traces, Vec::new());
+        while let Some((call, charge)) = self.without_model.pop_due(cx.now, cx.draining) {
+            if !call.and_then(|call| table.calls.get(call)).is_some_and(|call| call.is_measured) {
+                self.route(charge, settings, table, cx.now);
+            }
         }
-        labels
+        self.waiting.take_due(cx.now, cx.draining, &mut done);
+        done.into_iter().for_each(|charge| self.add_charge(charge, settings, table, cx.now));
+        while let Some((call, (labels, weight))) = self.unpriced.pop_due(cx.now, cx.draining) {
+            if !call.is_some_and(|call| table.calls.is_priced(call)) {
+                self.store.record(
+                    &labels,
+                    Measurement::of(Measure::UnpricedCalls, Some(1.0)).as_slice(),
+                    weight,
+                    settings,
+                );
+            }
+        }
+    }
+
+    /// Adds a charge to the series, or has it wait for its dimensions.
+    fn route(&mut self, mut charge: Charge, settings: &MetricsSettings, table: &TraceTable, now: Timestamp) {
+        if !charge.is_complete() && (charge.look_up(&self.dimensions, table) || charge.may_be_alone) {
+            self.waiting.add(charge, now);
+        } else {
+            self.add_charge(charge, settings, table, now);
+        }
+    }
+
+    fn add_charge(
+        &mut self,
+        mut charge: Charge,
+        settings: &MetricsSettings,
+        table: &TraceTable,
+        now: Timestamp,
+    ) {
+        if !self.dimensions.is_empty() {
+            charge.finish(&self.dimensions, table);
+            self.missing.add(&charge);
+        }
+        self.store.record(&charge.labels, &charge.measurements, charge.weight, settings);
+        if charge.lacks_cost {
+            self.unpriced.push(charge.call, (charge.labels, charge.weight), now);
+        }
     }
 }
 
-/// A span that is a call, or that sums calls up.
-struct Measured<'m> {
-    span: &'m Span<'m>,
-    facts: CallAttributes<'m>,
-    labels: Labels<'m>,
-    /// The labels, and the type of the error if there was one.
-    outcome: Labels<'m>,
-    store: &'m mut Store,
-    settings: &'m Settings,
+/// One item while it is measured.
+struct MeasuredItem<'s, 'i, 'a> {
+    meter: &'s mut Meter,
+    item: &'s CallItem<'i, 'a>,
+    call: &'s CallAttributes<'a>,
+    settings: &'s MetricsSettings,
+    shared: &'s mut Shared,
 }
 
-impl Measured<'_> {
-    fn record(&mut self, measure: Measure, value: Option<f64>) {
-        self.store.record(measure, &self.labels, value, self.settings);
+impl MeasuredItem<'_, '_, '_> {
+    /// With the dimensions that are known by now.
+    fn labels(&mut self, own: [Option<Text<'_>>; OWN_KEYS.len()]) -> LabelSet {
+        let (item, table) = (self.item, &mut self.shared.traces);
+        let dimensions =
+            self.settings.dimensions.iter().zip(&self.meter.dimensions).map(|(key, dimension)| {
+                table.own_label(item, key).or_else(|| {
+                    table.get(item.place.trace_id)?.nearest(item.place.parent_id, *dimension).found()
+                })
+            });
+        LabelSet { dimensions: dimensions.collect(), own: self.meter.labels.get(own, table), extra: None }
     }
 
-    fn record_outcome(&mut self, measure: Measure, value: Option<f64>) {
-        self.store.record(measure, &self.outcome, value, self.settings);
+    fn record(&mut self, labels: &LabelSet, measure: Measure, value: Option<f64>) {
+        if let Some(measurement) = Measurement::of(measure, value) {
+            self.meter.store.record(labels, &[measurement], self.item.weight, self.settings);
+        }
     }
 
-    /// Only the newer conventions give embeddings metrics of their own.
-    fn is_embeddings(&self) -> bool {
-        self.settings.conventions == Conventions::Genai0_1
-            && self.facts.operation.is_some_and(|operation| operation == "embeddings")
+    fn error_type(&mut self) -> Option<Label> {
+        let stated = self.call.error_type.and_then(|own| self.shared.traces.label(own));
+        self.call.failed.then(|| stated.unwrap_or_else(|| "_OTHER".into()))
     }
 
-    fn seconds(&self, key: &str) -> Option<f64> {
-        self.span.attributes.get(key)?.as_number().filter(|seconds| *seconds >= 0.0)
+    /// A failure's duration has the label `error.type`, and so counts the errors.
+    fn record_duration(&mut self, labels: &LabelSet, measure: Measure) {
+        match self.error_type() {
+            Some(error) => self.record(&labels.with(keys::ERROR_TYPE, error), measure, self.duration()),
+            None => self.record(labels, measure, self.duration()),
+        }
     }
 
     /// None for a span that lacks a time.
     fn duration(&self) -> Option<f64> {
-        let Span { start_time, end_time, .. } = self.span;
-        (start_time.is_known() && end_time >= start_time).then(|| self.span.duration().as_secs_f64())
+        let (start, end) = (self.item.place.start, self.item.place.end);
+        (start.is_known() && end >= start && end.since(start) <= MAX_DURATION)
+            .then(|| end.since(start).as_secs_f64())
     }
 
-    fn tokens(&mut self, usage: Usage) {
-        let number = |count: Option<u64>| count.map(|count| count as f64);
-        let is_new = self.settings.conventions == Conventions::Genai0_1;
-        // The newer conventions want a point for every call, failed ones too.
-        let missing = (is_new && self.span.notes.call == Call::Counted).then_some(0.0);
-        let record = if is_new { Self::record_outcome } else { Self::record };
-        if self.is_embeddings() {
-            return record(self, Measure::EmbeddingsInputTokens, number(usage.input).or(missing));
+    fn call(&mut self, now: Timestamp) {
+        let (call, share) = (self.call, self.item.notes.share);
+        // Some libraries name only the model that answered. This way one label groups all calls.
+        let models = (call.request_model.or(call.response_model), call.response_model);
+        let labels = self.labels([
+            Some(self.item.source.service),
+            call.operation,
+            call.provider,
+            models.0,
+            models.1,
+            None,
+            None,
+        ]);
+        match call.side {
+            Side::Client => self.client_times(&labels),
+            Side::Server | Side::Engine => self.server_times(&labels),
         }
-        record(self, Measure::InputTokens, number(usage.input).or(missing));
-        record(self, Measure::OutputTokens, number(usage.output).or(missing));
-        for (measure, count) in [
-            (Measure::InputCount, usage.input),
-            (Measure::OutputCount, usage.output),
-            (Measure::ReasoningCount, usage.reasoning),
-            (Measure::CacheReadCount, usage.cache_read),
-            (Measure::CacheWriteCount, usage.cache_write),
-            (Measure::CacheReads, usage.cache_read),
-            (Measure::CacheWrites, usage.cache_write),
-        ] {
-            self.record(measure, number(count));
+        let usage = self.usage();
+        if usage.is_some() || (share.is_call && !call.has_usage()) {
+            self.finish_reasons(&labels);
+        }
+        let mut charge =
+            Charge::of(self.item, call, usage.unwrap_or_default(), labels, self.settings.conventions);
+        if charge.measurements.is_empty() {
+            return;
+        }
+        if self.settings.conventions == Conventions::Genai0_1 && usage.is_none() {
+            charge.labels.extra = self.error_type().map(|error| (keys::ERROR_TYPE, error));
+        }
+        charge.may_be_alone =
+            charge.above.is_none() && (call.side == Side::Engine || self.item.source.is_log);
+        if self.leaves_model_to_partner() {
+            self.meter.without_model.push(charge.call, charge, now);
+        } else {
+            self.meter.route(charge, self.settings, &self.shared.traces, now);
         }
     }
 
-    fn cost(&mut self, usage: Usage) {
-        match genai::cost_of(self.span) {
-            None if usage.total() > 0 && self.span.notes.call == Call::Counted => {
-                self.record(Measure::UnpricedCalls, Some(1.0));
-            }
-            cost => self.record(Measure::Cost, cost),
-        }
+    /// Of a log record and a span, often only one names the model, and the tokens should have that label.
+    fn leaves_model_to_partner(&self) -> bool {
+        self.item.notes.share.is_counted && self.call.model().is_none() && self.has_partner()
     }
 
-    fn finish_reasons(&mut self) {
-        let reasons = match self.span.attributes.get(keys::FINISH_REASONS) {
+    fn has_partner(&self) -> bool {
+        self.item.source.is_log
+            || self.item.notes.share.repeats_log
+            || self.call.identity.pairing_id.is_some()
+    }
+
+    /// What the item adds to totals. Of a log record and a span it is the first that names the model and comes
+    /// here: the logs' pipeline may have no metrics.
+    fn usage(&mut self) -> Option<Usage> {
+        let share = self.item.notes.share;
+        let takes_over =
+            self.has_partner() && self.call.model().is_some() && !share.tokens.is_zero() && !share.was_marked;
+        let call = CallId::of(self.item.notes).and_then(|id| self.shared.traces.calls.get_mut(id));
+        let is_first = call.is_some_and(|call| {
+            let was_left = share.repeats_log || call.awaits_model;
+            call.awaits_model |= share.is_counted && self.call.model().is_none();
+            let measures = if share.is_counted { !call.awaits_model } else { takes_over && was_left };
+            measures && !std::mem::replace(&mut call.is_measured, true)
+        });
+        (share.is_counted || is_first).then(|| self.call.usage.share(share))
+    }
+
+    fn finish_reasons(&mut self, labels: &LabelSet) {
+        let reasons = match self.call.finish_reasons {
             Some(Value::Array(reasons)) => reasons.iter().collect(),
             reason => Vec::from_iter(reason),
         };
         for reason in reasons {
-            let mut labels = self.labels.clone();
-            self.store.label(&mut labels, FINISH_REASON, Some(reason));
-            self.store.record(Measure::FinishReasons, &labels, Some(1.0), self.settings);
+            if let Some(reason) = self.shared.traces.label(reason) {
+                self.record(&labels.with(FINISH_REASON, reason), Measure::FinishReasons, Some(1.0));
+            }
         }
     }
 
-    fn client_times(&mut self) {
-        let measure = if self.is_embeddings() { Measure::EmbeddingsDuration } else { Measure::Duration };
-        self.record_outcome(measure, self.duration());
-        self.record(Measure::TimeToFirstChunk, self.seconds(keys::TIME_TO_FIRST_CHUNK));
+    fn client_times(&mut self, labels: &LabelSet) {
+        let share = self.item.notes.share;
+        // Only the newer conventions give embeddings metrics of their own.
+        let is_embeddings = self.settings.conventions == Conventions::Genai0_1 && self.call.is_embeddings();
+        if share.gives_duration {
+            self.record_duration(
+                labels,
+                if is_embeddings { Measure::EmbeddingsDuration } else { Measure::Duration },
+            );
+        }
+        self.record(
+            labels,
+            Measure::TimeToFirstChunk,
+            plausible(self.call.first_chunk).filter(|_| share.gives_first_token),
+        );
     }
 
-    fn server_times(&mut self) {
-        self.record_outcome(Measure::ServerDuration, self.duration());
-        let Some(first_token) = self.seconds(keys::TIME_TO_FIRST_TOKEN).filter(|_| !genai::failed(self.span))
+    fn server_times(&mut self, labels: &LabelSet) {
+        let (call, share) = (self.call, self.item.notes.share);
+        if share.gives_duration {
+            self.record_duration(labels, Measure::ServerDuration);
+        }
+        let Some(first_token) =
+            plausible(call.first_token).filter(|_| share.gives_first_token && !call.failed)
         else {
             return;
         };
-        self.record(Measure::TimeToFirstToken, Some(first_token));
-        self.record(Measure::TimeInQueue, self.seconds(keys::TIME_IN_QUEUE));
+        self.record(labels, Measure::TimeToFirstToken, Some(first_token));
+        self.record(labels, Measure::TimeInQueue, plausible(call.time_in_queue));
         // An answer of one token has no such time. vLLM reports 0 for it, which drags the mean down.
-        if let (Some(duration), Some(tokens @ 2..)) = (self.duration(), self.facts.usage.output) {
-            self.record(Measure::TimePerOutputToken, Some((duration - first_token) / (tokens - 1) as f64));
+        if let (Some(duration), Some(tokens @ 2..)) = (self.duration(), call.usage.output) {
+            self.record(
+                labels,
+                Measure::TimePerOutputToken,
+                Some((duration - first_token) / (tokens - 1) as f64),
+            );
         }
     }
+
+    fn tool(&mut self) {
+        let tool = ToolAttributes::read(self.item.attributes, self.item.name, &mut self.shared.keys).name;
+        let labels = self.labels([
+            Some(self.item.source.service),
+            Some(text("execute_tool")),
+            None,
+            None,
+            None,
+            Some(tool),
+            None,
+        ]);
+        self.record_duration(&labels, Measure::ToolDuration);
+    }
+
+    fn agent(&mut self) {
+        let name = [keys::AGENT_NAME, keys::WORKFLOW_NAME]
+            .iter()
+            .find_map(|key| self.item.attributes.get(key)?.as_text());
+        let labels = self.labels([
+            Some(self.item.source.service),
+            self.call.operation,
+            None,
+            self.call.request_model,
+            None,
+            None,
+            name,
+        ]);
+        self.record_duration(&labels, Measure::AgentDuration);
+    }
+
+    fn tool_loop(&mut self) {
+        let tools = self.shared.traces.get(self.item.place.trace_id).and_then(|trace| trace.tools());
+        let tool = tools
+            .zip(self.item.notes.tool_call)
+            .and_then(|(tools, call)| tools.tool_of(call))
+            .map(str::to_owned);
+        let labels = self.labels([
+            Some(self.item.source.service),
+            None,
+            None,
+            None,
+            None,
+            tool.as_ref().map(text),
+            None,
+        ]);
+        self.record(&labels, Measure::ToolLoops, Some(1.0));
+        self.meter.tool_loops += 1;
+    }
+}
+
+fn plausible(seconds: Option<f64>) -> Option<f64> {
+    seconds.filter(|seconds| *seconds <= MAX_DURATION.as_secs_f64())
 }

@@ -1,140 +1,210 @@
 //! The series so far, in bounded memory.
 
-use super::instruments::{Measure, Shape};
-use super::settings::Settings;
+use std::time::Duration;
+
+use super::instruments::{InstrumentKind, Measure, Modality};
+use super::labels::LabelSet;
+use super::settings::MetricsSettings;
 use crate::Timestamp;
-use crate::config::Literal;
 use crate::hash::{IndexMap, Seed};
-use crate::otlp::Value;
 
-/// A longer label is cut to this many bytes.
-const LONGEST_LABEL: usize = 256;
+pub const OVERFLOW: &str = "otel.metric.overflow";
 
-const OVERFLOW: &str = "otel.metric.overflow";
+const MAX_IDLE: Duration = Duration::from_secs(60 * 60);
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Measurement {
+    pub measure: Measure,
+    pub modality: Modality,
+    pub value: f64,
+}
+
+impl Measurement {
+    /// Unknown, negative and endless values are no measurements.
+    pub fn of(measure: Measure, value: Option<f64>) -> Option<Self> {
+        let value = value.filter(|value| (0.0..=f64::MAX).contains(value))?;
+        Some(Self { measure, modality: Modality::Unknown, value })
+    }
+}
+
+/// Counts are real numbers, since a span counts by its weight.
 pub struct Series {
     pub measure: Measure,
-    pub labels: Vec<(String, Literal)>,
+    pub modality: Modality,
     pub start_time: Timestamp,
-    pub count: u64,
+    last_used: Timestamp,
+    pub count: f64,
     pub sum: f64,
     pub min: f64,
     pub max: f64,
     /// Empty for a counter.
-    pub bucket_counts: Vec<u64>,
+    pub bucket_counts: Vec<f64>,
+    /// Whether it was last sent under spansieve's own name. None until it has been sent.
+    pub was_renamed: Option<bool>,
 }
 
-/// The labels of a measurement.
-#[derive(Clone, Default)]
-pub struct Labels<'a> {
-    pairs: Vec<(&'a str, Value<'a>)>,
-    /// A seeded hash of the pairs.
-    hash: u64,
+/// The series that have the same labels.
+pub struct SeriesGroup {
+    pub labels: LabelSet,
+    pub series: Vec<Series>,
 }
 
-pub struct Store {
-    /// By measure and the hash of the labels.
-    series: IndexMap<(u8, u64), Series>,
+pub struct SeriesStore {
+    /// By a seeded hash of the labels.
+    pub groups: IndexMap<u64, SeriesGroup>,
+    /// The number of series, by measure.
+    counts: [usize; Measure::ALL.len()],
     /// What new series start at.
     pub start_time: Timestamp,
+    pub now: Timestamp,
     /// Something was measured since the series were last sent.
     pub has_news: bool,
     pub overflowed: u64,
-    /// A bit for each measure that has ever had a series.
-    derived: u32,
 }
 
-impl Store {
+impl SeriesStore {
     pub fn new(seed: Seed) -> Self {
         Self {
-            series: seed.index_map(),
+            groups: seed.index_map(),
+            counts: [0; Measure::ALL.len()],
             start_time: Timestamp::default(),
+            now: Timestamp::default(),
             has_news: false,
             overflowed: 0,
-            derived: 0,
         }
     }
 
-    pub fn series(&self) -> impl ExactSizeIterator<Item = &Series> {
-        self.series.values()
+    pub fn len(&self) -> usize {
+        self.counts.iter().sum()
     }
 
-    pub fn take(&mut self) -> Vec<Series> {
-        self.series.drain(..).map(|(_, series)| series).collect()
-    }
-
-    pub fn has_derived(&self, name: &str, settings: &Settings) -> bool {
-        let derived = Measure::ALL.into_iter().filter(|&measure| self.derived & 1 << measure as u8 != 0);
-        derived.filter_map(|measure| settings.instrument(measure)).any(|instrument| instrument.name == name)
-    }
-
-    /// Adds a label, unless it has no value that a label can have, or is there already.
-    pub fn label<'a>(&self, labels: &mut Labels<'a>, key: &'a str, value: Option<Value<'a>>) {
-        let hasher = self.series.hasher();
-        let (value, hash) = match value {
-            _ if labels.pairs.iter().any(|(own, _)| *own == key) => return,
-            Some(Value::Str(text)) if !text.is_empty() => {
-                let text = text.get(..LONGEST_LABEL).unwrap_or(text);
-                (Value::Str(text.into()), hasher.hash_one((labels.hash, key, text)))
+    pub fn remove_idle(&mut self) {
+        self.groups.retain(|_, group| {
+            for idle in group.series.extract_if(.., |series| self.now.since(series.last_used) > MAX_IDLE) {
+                self.counts.get_mut(idle.measure as usize).into_iter().for_each(|count| *count -= 1);
             }
-            Some(value @ Value::Int(int)) => (value, hasher.hash_one((labels.hash, key, 'i', int))),
-            Some(value @ Value::Bool(bool)) => (value, hasher.hash_one((labels.hash, key, 'b', bool))),
-            Some(value @ Value::Double(double)) => {
-                (value, hasher.hash_one((labels.hash, key, 'd', double.to_bits())))
-            }
-            _ => return,
-        };
-        labels.pairs.push((key, value));
-        labels.hash = hash;
-    }
-
-    /// Unknown, negative and endless values are no measurements, and 0 adds nothing to a counter.
-    pub fn record(&mut self, measure: Measure, labels: &Labels<'_>, value: Option<f64>, settings: &Settings) {
-        let (Some(instrument), Some(value @ 0.0..=f64::MAX)) = (settings.instrument(measure), value) else {
-            return;
-        };
-        let boundaries = match instrument.shape {
-            Shape::Histogram(buckets) => Some(settings.boundaries(buckets)),
-            _ if value == 0.0 => return,
-            _ => None,
-        };
-        let mut overflow = Labels::default();
-        let has_room = self.series.len() < settings.max_series;
-        let labels = if has_room || self.series.contains_key(&(measure as u8, labels.hash)) {
-            labels
-        } else {
-            self.overflowed += 1;
-            self.label(&mut overflow, OVERFLOW, Some(Value::Bool(true)));
-            &overflow
-        };
-        let series = self.series.entry((measure as u8, labels.hash)).or_insert_with(|| Series {
-            measure,
-            labels: labels.pairs.iter().map(|&(key, value)| (key.to_owned(), owned(value))).collect(),
-            start_time: self.start_time,
-            count: 0,
-            sum: 0.0,
-            min: value,
-            max: value,
-            bucket_counts: vec![0; boundaries.map_or(0, |boundaries| boundaries.len() + 1)],
+            !group.series.is_empty()
         });
-        series.count += 1;
-        series.sum += value;
-        (series.min, series.max) = (series.min.min(value), series.max.max(value));
-        let bucket = boundaries.unwrap_or_default().partition_point(|&boundary| boundary < value);
-        if let Some(count) = series.bucket_counts.get_mut(bucket) {
-            *count += 1;
+    }
+
+    pub fn record(
+        &mut self,
+        labels: &LabelSet,
+        measurements: &[Measurement],
+        weight: f64,
+        settings: &MetricsSettings,
+    ) {
+        let mut place = self.place_of(labels);
+        for measurement in measurements {
+            let Some(instrument) = settings.instrument(measurement.measure) else { continue };
+            let boundaries = match instrument.kind {
+                InstrumentKind::Histogram(buckets) => Some(settings.boundaries(buckets)),
+                // 0 adds nothing to a counter.
+                _ if measurement.value == 0.0 => continue,
+                _ => None,
+            };
+            let limit = settings.max_series(measurement.measure);
+            let found = self.series_index(labels, &mut place, measurement, boundaries, limit);
+            let (group, index) =
+                found.unwrap_or_else(|| self.overflow(labels, measurement, boundaries, limit));
+            if let Some(series) =
+                self.groups.get_index_mut(group).and_then(|(_, group)| group.series.get_mut(index))
+            {
+                series.add(measurement.value, weight, boundaries.unwrap_or_default());
+                series.last_used = self.now;
+                self.has_news = true;
+            }
         }
-        self.derived |= 1 << measure as u8;
-        self.has_news = true;
+    }
+
+    /// The hash of the labels, and the place of their group.
+    fn place_of(&self, labels: &LabelSet) -> (u64, Option<usize>) {
+        let hash = match labels.extra.is_none() && labels.dimensions.iter().all(Option::is_none) {
+            true => labels.own.hash,
+            false => self.groups.hasher().hash_one((labels.own.hash, &labels.dimensions, &labels.extra)),
+        };
+        (hash, self.groups.get_index_of(&hash))
+    }
+
+    /// The places of a series and of its group, which are made if the metric has fewer series than `limit`.
+    #[inline]
+    fn series_index(
+        &mut self,
+        labels: &LabelSet,
+        (hash, group): &mut (u64, Option<usize>),
+        &Measurement { measure, modality, .. }: &Measurement,
+        boundaries: Option<&[f64]>,
+        limit: usize,
+    ) -> Option<(usize, usize)> {
+        let known =
+            group.and_then(|group| self.groups.get_index(group)).map_or(&[][..], |(_, own)| &own.series);
+        if let Some(index) = known.iter().position(|own| (own.measure, own.modality) == (measure, modality)) {
+            return Some(((*group)?, index));
+        }
+        *self.counts.get_mut(measure as usize).filter(|count| **count < limit)? += 1;
+        let entry = self.groups.entry(*hash);
+        let place = *group.insert(entry.index());
+        let series =
+            &mut entry.or_insert_with(|| SeriesGroup { labels: labels.clone(), series: Vec::new() }).series;
+        series.push(Series {
+            measure,
+            modality,
+            start_time: self.start_time,
+            last_used: self.now,
+            count: 0.0,
+            sum: 0.0,
+            min: 0.0,
+            max: 0.0,
+            bucket_counts: vec![0.0; boundaries.map_or(0, |boundaries| boundaries.len() + 1)],
+            was_renamed: None,
+        });
+        Some((place, series.len() - 1))
+    }
+
+    /// Usage keeps its dimensions for as many series again, so that a tenant's total stays right.
+    #[cold]
+    fn overflow(
+        &mut self,
+        labels: &LabelSet,
+        measurement: &Measurement,
+        boundaries: Option<&[f64]>,
+        limit: usize,
+    ) -> (usize, usize) {
+        self.overflowed += 1;
+        let bare = LabelSet {
+            own: Default::default(),
+            dimensions: Default::default(),
+            extra: Some((OVERFLOW, "true".into())),
+        };
+        let by_dimension = LabelSet { dimensions: labels.dimensions.clone(), ..bare.clone() };
+        let has_values = measurement.measure.is_usage() && labels.dimensions.iter().any(Option::is_some);
+        let choices = has_values
+            .then_some((by_dimension, limit.saturating_mul(2)))
+            .into_iter()
+            .chain([(bare, usize::MAX)]);
+        let mut found = choices.filter_map(|(labels, limit)| {
+            self.series_index(&labels, &mut self.place_of(&labels), measurement, boundaries, limit)
+        });
+        found.next().unwrap_or_default()
     }
 }
 
-fn owned(value: Value<'_>) -> Literal {
-    match value {
-        Value::Str(text) => Literal::Str(text.to_string()),
-        Value::Int(int) => Literal::Int(int),
-        Value::Bool(bool) => Literal::Bool(bool),
-        Value::Double(double) => Literal::Double(double),
-        _ => Literal::Null,
+impl Series {
+    fn add(&mut self, value: f64, weight: f64, boundaries: &[f64]) {
+        (self.min, self.max) =
+            if self.count > 0.0 { (self.min.min(value), self.max.max(value)) } else { (value, value) };
+        self.count += weight;
+        self.sum += value * weight;
+        if let Some(count) =
+            self.bucket_counts.get_mut(boundaries.partition_point(|&boundary| boundary < value))
+        {
+            *count += weight;
+        }
+    }
+
+    /// Prometheus's exporter adds a delta only if it starts where the last one ended.
+    pub fn start_next_delta(&mut self, time: Timestamp) {
+        (self.start_time, self.count, self.sum) = (time, 0.0, 0.0);
+        self.bucket_counts.fill(0.0);
     }
 }

@@ -1,36 +1,37 @@
 use std::time::Duration;
 
-use super::instruments::{Buckets, Instrument, Measure};
-use crate::Warning;
+use super::instruments::{BucketSet, Instrument, Measure};
+use super::labels::CALL_KEYS;
 use crate::config::{ConfigError, Content, Node, Table, Wildcards};
-use crate::genai::content::{Class, Setting, class_of};
-use crate::genai::{Conventions, keys};
+use crate::genai::Conventions;
 use crate::otlp::Temporality;
 use crate::processors::{Access, Key, Setup};
-use crate::wording::{plain, quoted};
+use crate::trace_table::is_private_key;
+use crate::wording::quoted;
 
 const MAX_BOUNDARIES: usize = 200;
 
-/// The labels of every series about calls.
-pub const LABELS: [&str; 5] =
-    [keys::SERVICE_NAME, keys::OPERATION, keys::PROVIDER, keys::REQUEST_MODEL, keys::RESPONSE_MODEL];
+/// For each metric. Usage has more room, since its totals by tenant are what people bill by.
+const MAX_SERIES: usize = 10_000;
+const MAX_USAGE_SERIES: usize = 50_000;
 
-pub struct Settings {
+pub struct MetricsSettings {
     pub conventions: Conventions,
     pub interval: Duration,
     pub temporality: Temporality,
     /// Further labels.
     pub dimensions: Vec<String>,
-    pub max_series: usize,
+    pub dimension_wait: Duration,
+    max_series: Option<usize>,
     pub tool_loop_repeats: u32,
     pub instance_id: Option<String>,
     /// By [`Measure`].
     instruments: [Option<Instrument>; Measure::ALL.len()],
-    /// By [`Buckets`].
+    /// By [`BucketSet`].
     boundaries: Vec<Vec<f64>>,
 }
 
-impl Settings {
+impl MetricsSettings {
     pub fn read(table: &mut Table<'_>, setup: &mut Setup<'_>) -> Result<Self, ConfigError> {
         let conventions = table.or_default("conventions")?;
         let excluded: Option<Wildcards> = table.optional("exclude")?;
@@ -44,12 +45,13 @@ impl Settings {
             interval: table.at_least("interval", Duration::from_secs(1), Duration::from_secs(60))?,
             temporality: temporality.unwrap_or(Ok(Temporality::CUMULATIVE))?,
             dimensions: dimensions(table.or_default("dimensions")?, setup)?,
-            max_series: table.at_least("max_series", 1, 10_000)?,
+            dimension_wait: table.or("dimension_wait", Duration::from_secs(5 * 60))?,
+            max_series: Some(table.at_least("max_series", 1, 0)?).filter(|limit| *limit > 0),
             tool_loop_repeats: table.at_least("tool_loop_repeats", 2, crate::genai::LOOP_REPEATS)?,
-            instance_id: table.optional("instance_id")?,
+            instance_id: table.optional("instance_id")?.or_else(|| setup.options.instance_id.clone()),
             instruments: Measure::ALL.map(|measure| measure.instrument(conventions).filter(is_wanted)),
             boundaries: (table.node("buckets").unwrap_or(&no_buckets)).table(|table| {
-                Buckets::ALL.into_iter().map(|buckets| boundaries(table, buckets)).collect()
+                BucketSet::ALL.into_iter().map(|buckets| boundaries(table, buckets)).collect()
             })?,
         })
     }
@@ -59,7 +61,11 @@ impl Settings {
         self.instruments.get(measure as usize)?.as_ref()
     }
 
-    pub fn boundaries(&self, buckets: Buckets) -> &[f64] {
+    pub fn max_series(&self, measure: Measure) -> usize {
+        self.max_series.unwrap_or(if measure.is_usage() { MAX_USAGE_SERIES } else { MAX_SERIES })
+    }
+
+    pub fn boundaries(&self, buckets: BucketSet) -> &[f64] {
         self.boundaries.get(buckets as usize).map_or(&[], Vec::as_slice)
     }
 }
@@ -73,8 +79,13 @@ fn dimensions(nodes: Vec<&Node>, setup: &mut Setup<'_>) -> Result<Vec<String>, C
         } else {
             node.read()?
         };
-        refuse_content(&key, node, setup)?;
-        if !LABELS.contains(&key.as_str()) && !keys.contains(&key) {
+        // Derived metrics leave at once, so no later processor can redact their labels.
+        if is_private_key(&key) {
+            return Err(
+                node.error(format_args!("{} can hold content, which a label would leak", quoted(&key)))
+            );
+        }
+        if !CALL_KEYS.contains(&key.as_str()) && !keys.contains(&key) {
             setup.uses(node, Access::Reads, Key::Named(key.clone()));
             keys.push(key);
         }
@@ -82,24 +93,7 @@ fn dimensions(nodes: Vec<&Node>, setup: &mut Setup<'_>) -> Result<Vec<String>, C
     Ok(keys)
 }
 
-/// Derived metrics leave at once, so no later processor can redact their labels.
-fn refuse_content(key: &str, node: &Node, setup: &mut Setup<'_>) -> Result<(), ConfigError> {
-    let is_private = |setting| matches!(class_of(key.as_bytes(), setting), Class::Content | Class::ErrorText);
-    if is_private(Setting::Plain) {
-        return Err(node.error(format_args!("{} can hold content, which a label would leak", quoted(key))));
-    }
-    if is_private(Setting::GenAi) {
-        let message = format!("the dimension {} is named like a key that holds content", quoted(key));
-        let help =
-            "labels are not redacted afterwards: leave it out, or if it is harmless, copy it to another key";
-        setup.warnings.push(
-            Warning::new("content_passed", plain(key.as_bytes()), message).help(help).at(node.position),
-        );
-    }
-    Ok(())
-}
-
-fn boundaries(table: &mut Table<'_>, buckets: Buckets) -> Result<Vec<f64>, ConfigError> {
+fn boundaries(table: &mut Table<'_>, buckets: BucketSet) -> Result<Vec<f64>, ConfigError> {
     let (key, default) = buckets.setting();
     let Some(node) = table.node(key) else { return Ok(default) };
     let own: Vec<f64> = node.read()?;

@@ -134,18 +134,3 @@ fn a_retried_batch_comes_out_as_it_did_and_adds_nothing() {
 fn spans_that_are_each_others_parents_do_no_harm() {
     assert_eq!(streamed(&[under(2, 1, &usage("chat", 5, 5)), under(1, 2, &usage("chat", 5, 5))]), (5, 5));
 }
-
-#[test]
-fn the_oldest_calls_are_forgotten_and_that_is_counted() {
-    let call = |trace, number: u64| span(trace, &response(&format!("chatcmpl-{number:012}"), 1, 0));
-    let mut run = Run::new(GENAI, spansieve::Options::new(1));
-    for thousand in 0..101 {
-        run.send(&traces((0..1000).map(|n| call(thousand * 1000 + n, thousand * 1000 + n)).collect()), None);
-    }
-    assert_eq!(run.total("genai_calls_forgotten_total"), 1000);
-    run.batches.clear();
-    run.send(&traces(vec![call(200_000, 1000), call(200_001, 999)]), None);
-    let marks: Vec<_> =
-        run.spans().iter().map(|span| object(&span.attributes)["spansieve.repeat"].take()).collect();
-    assert_eq!(marks, [json!("all"), Value::Null]);
-}

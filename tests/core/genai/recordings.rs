@@ -28,11 +28,13 @@ fn assert_carried(set_up: &SetUp, config: &str, cache_write_key: &str) {
         for field in call["carried"].as_array().unwrap().iter().map(|field| field.as_str().unwrap()) {
             let span = &spans[call["span_id"].as_str().unwrap()];
             let (own, truth) = (object(&span.attributes), &call["truth"][field]);
+            let stated =
+                |key: &str| own.get(format!("spansieve.repeated.{key}")).unwrap_or(&own[key]).clone();
             let (found, expected) = match field {
                 "error" => (json!(span.status.as_ref().unwrap().code), json!(2)),
                 "finish_reason" => (own["gen_ai.response.finish_reasons"].clone(), json!([truth])),
-                "cache_creation_tokens" => (own[cache_write_key].clone(), truth.clone()),
-                _ => (own[standard_key(field)].clone(), truth.clone()),
+                "cache_creation_tokens" => (stated(cache_write_key), truth.clone()),
+                _ => (stated(standard_key(field)), truth.clone()),
             };
             assert_eq!(found, expected, "{field} of {} in {}", call["case"], set_up.name);
         }
@@ -182,7 +184,7 @@ fn vllm_gets_standard_names_and_its_prompts_are_counted_once() {
     let sum = |key: &str| spans.iter().filter_map(|span| span[key].as_u64()).sum::<u64>();
     let count = |key: &str, value: &str| spans.iter().filter(|span| span[key] == value).count();
     assert_eq!(spans.len(), 799);
-    assert_eq!((sum("gen_ai.usage.input_tokens"), sum("gen_ai.usage.output_tokens")), (38_023, 3_463));
+    assert_eq!(sum("spansieve.repeated.gen_ai.usage.input_tokens"), 38_023 - 36_985);
     assert_eq!(sum("gen_ai.usage.prompt_tokens") + sum("gen_ai.usage.completion_tokens"), 0);
     assert_eq!(totals(&run), (36_985, 3_463));
     assert_eq!(totals(&crate::run::run(GENAI, &one_span_a_batch(&vllm_traces()))), (36_985, 3_463));

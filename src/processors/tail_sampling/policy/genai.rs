@@ -4,7 +4,7 @@ use super::evidence::{Misses, missing_key};
 use super::{Builder, Cause, Inquiry, Origin, Rule, Slot, Summary, Survey, Trace, Why};
 use crate::ConfigError;
 use crate::config::Node;
-use crate::genai::{CallAttributes, ToolCalls, cost_of, keys};
+use crate::genai::{cost_of, keys};
 use crate::otlp::Span;
 use crate::wording::rounded;
 
@@ -30,12 +30,7 @@ const MEASURES: [Measure; 2] = [
     Measure {
         key: "min_tokens",
         unit: "tokens",
-        of: |span| {
-            CallAttributes::of(span)
-                .counted(span)
-                .filter(|usage| usage.is_known())
-                .map(|usage| usage.total() as f64)
-        },
+        of: |span| span.notes.tokens().map(|tokens| tokens as f64),
         absent: |survey| missing_key(keys::INPUT_TOKENS, survey, false),
     },
     Measure {
@@ -119,7 +114,6 @@ impl Rule for Usage {
 struct ToolLoop {
     repeats: u32,
     slot: Slot,
-    calls: ToolCalls,
     most_repeats: f64,
 }
 
@@ -128,16 +122,15 @@ pub fn tool_loop(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn R
     match node.table(|table| table.or("min_repeats", crate::genai::LOOP_REPEATS))? {
         ..2 => Err(node.error("min_repeats must be 2 or more")),
         repeats => {
-            let calls = ToolCalls::new(builder.setup.options.seed);
-            Ok(Box::new(ToolLoop { repeats, slot: builder.slot(), calls, most_repeats: 0.0 }))
+            builder.counts_calls = true;
+            Ok(Box::new(ToolLoop { repeats, slot: builder.slot(), most_repeats: 0.0 }))
         }
     }
 }
 
 impl Rule for ToolLoop {
     fn see(&mut self, span: &mut Span<'_>, _: &Origin<'_, '_>, summary: &mut Summary) {
-        let Some(call) = self.calls.further(span) else { return };
-        let repeats = summary.tally(self.slot, call.get(), 1.0, |count, _| count + 1.0);
+        let repeats = f64::from(span.notes.tool_repeats);
         self.most_repeats = self.most_repeats.max(repeats);
         if repeats >= self.repeats.into() {
             summary.hit(self.slot);

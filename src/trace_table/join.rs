@@ -1,0 +1,201 @@
+//! Finds the call that an item describes among the others of its trace, where no id tells.
+
+use super::call::{Call, CallId, Calls, CountedOn, Relation};
+use super::description::Description;
+use super::trace::{Lineage, TraceRecord, UnsettledPair};
+use crate::otlp::TokenCounts;
+
+/// What an item is to the rest of its trace.
+pub enum Join {
+    /// It describes the call of the description at this place in the trace.
+    SameCall {
+        place: usize,
+        relation: Relation,
+        is_inner: bool,
+        is_outer: bool,
+    },
+    /// It adds up calls that have been counted.
+    SumOfCounted,
+    /// It adds up these calls, which came without counts.
+    SumOfUncounted(Vec<CallId>),
+    /// Its tokens were counted in this sum.
+    PartOf(CallId),
+    /// It counts, and so has this call, which is much like it.
+    PossibleRepeat(CallId),
+    /// The same, but a span that is still missing will tell.
+    Unsettled(UnsettledPair),
+    NewCall,
+}
+
+pub struct JoinSearch<'t> {
+    pub trace: &'t TraceRecord,
+    pub calls: &'t Calls,
+    pub new: &'t Description,
+}
+
+/// A description that the new one is compared with.
+struct Neighbour<'t> {
+    place: usize,
+    old: &'t Description,
+    call: &'t Call,
+}
+
+impl<'t> JoinSearch<'t> {
+    pub fn run(&self) -> Join {
+        if self.trace.descriptions().next().is_none() {
+            return Join::NewCall;
+        }
+        let same_call = || self.engine_sibling().or_else(|| self.relative()).or_else(|| self.twin());
+        ((!self.new.is_sum).then(same_call).flatten())
+            .or_else(|| self.as_sum())
+            .or_else(|| self.as_part())
+            .or_else(|| self.likely_repeat())
+            .unwrap_or(Join::NewCall)
+    }
+
+    fn neighbours(&self) -> impl Iterator<Item = Neighbour<'t>> {
+        self.trace.neighbours(self.new.start).filter_map(|place| {
+            let old = self.trace.calls.get(place)?;
+            Some(Neighbour { place, old, call: self.calls.get(old.call)? })
+        })
+    }
+
+    /// Spans that are far apart in time are not related, whatever their hosts' clocks differ by.
+    fn lineage(&self, inner: &Description, outer: &Description) -> Lineage {
+        const MAX_CLOCK_SKEW: std::time::Duration = std::time::Duration::from_secs(5);
+        let is_near = inner.period().gap(outer.period()) <= MAX_CLOCK_SKEW;
+        if is_near || inner.parent_id == outer.span_id || inner.tokens.agrees(outer.tokens) {
+            self.trace.lineage(inner.parent_id, outer.span_id)
+        } else {
+            Lineage::Elsewhere
+        }
+    }
+
+    /// An engine may give each stage and each choice of a request an id of its own.
+    fn engine_sibling(&self) -> Option<Join> {
+        let new = Some(self.new).filter(|new| new.is_engine)?;
+        self.neighbours().filter(|own| own.old.library == new.library).find_map(
+            |Neighbour { place, old, .. }| {
+                let is_choice = (new.has_choices || old.has_choices)
+                    && (new.parent_id, new.tokens.input) == (old.parent_id, old.tokens.input)
+                    && !new.parent_id.is_none()
+                    && new.period().gap(old.period()).as_secs() == 0;
+                let relation = match new.group != 0 && new.group == old.group {
+                    true => Relation::Stage,
+                    false => is_choice.then_some(Relation::Choice)?,
+                };
+                Some(Join::SameCall { place, relation, is_inner: false, is_outer: false })
+            },
+        )
+    }
+
+    /// A span above or beneath it. A call can have another beneath it, such as a guardrail's or a failed
+    /// attempt, so their counts must agree.
+    fn relative(&self) -> Option<Join> {
+        let new = self.new;
+        let agree = |(inner, inner_tokens): (&Description, TokenCounts),
+                     (outer, outer_tokens): (&Description, TokenCounts)| {
+            let is_failed_attempt = inner.failed && !outer.failed;
+            let counts_agree = inner_tokens.agrees(outer_tokens)
+                || outer_tokens.is_zero()
+                || (inner_tokens.is_zero() && !inner.has_other_id(outer));
+            counts_agree
+                && !(is_failed_attempt && inner_tokens.is_zero())
+                && self.lineage(inner, outer) == Lineage::Beneath
+        };
+        let found = self.neighbours().filter_map(|Neighbour { place, old, call }| {
+            let (own, other) = ((new, new.tokens), (old, call.tokens));
+            let is_inner = !(old.has_inner && call.has(new.library)) && agree(own, other);
+            let is_outer = !is_inner && agree(other, own);
+            let join = Join::SameCall { place, relation: Relation::Whole, is_inner, is_outer };
+            (is_inner || is_outer).then_some((call.tokens != new.tokens, join))
+        });
+        found.min_by_key(|(differs, _)| *differs).map(|(_, join)| join)
+    }
+
+    /// Another library's description of a call at the same time, for the same model.
+    fn is_alike(&self, Neighbour { old, call, .. }: &Neighbour<'_>) -> bool {
+        !call.has(self.new.library) && !self.new.names_other_models(old) && !self.new.has_other_id(old)
+    }
+
+    fn twin(&self) -> Option<Join> {
+        let new = self.new;
+        let twins = self.neighbours().filter(|own| {
+            own.old.tokens == new.tokens && new.period().is_nested(own.old.period()) && self.is_alike(own)
+        });
+        let distance = |old: &Description| {
+            old.start.0.abs_diff(new.start.0).saturating_add(old.end.0.abs_diff(new.end.0))
+        };
+        let place = twins.min_by_key(|own| distance(own.old))?.place;
+        Some(Join::SameCall { place, relation: Relation::Whole, is_inner: false, is_outer: false })
+    }
+
+    /// Whether `outer`'s counts include `inner`'s. An agent's span ends after its calls, so a span between
+    /// them is often still missing, and a second library may hang its spans elsewhere. Then time decides.
+    fn includes(&self, outer: &Description, inner: &Description) -> bool {
+        let fits = inner.tokens.fits_in(outer.tokens);
+        if !outer.is_sum {
+            // One call, such as an embedding of many texts, can be sent as several requests.
+            return fits
+                && !(outer.has_id() && inner.has_id())
+                && !outer.names_other_models(inner)
+                && self.lineage(inner, outer) == Lineage::Beneath;
+        }
+        match self.lineage(inner, outer) {
+            Lineage::Beneath => true,
+            Lineage::Elsewhere if inner.library == outer.library => false,
+            _ => fits && inner.period().is_within(outer.period()),
+        }
+    }
+
+    fn as_sum(&self) -> Option<Join> {
+        let new = Some(self.new).filter(|new| !new.tokens.is_zero())?;
+        let others =
+            self.neighbours().map(|own| own.old).chain(self.trace.latest_sums().filter(|_| new.is_sum));
+        let mut uncounted = Vec::new();
+        for inner in others.filter(|inner| self.includes(new, inner)) {
+            match self.calls.get(inner.call) {
+                Some(call) if call.has_usage() => return Some(Join::SumOfCounted),
+                Some(_) if !inner.failed => uncounted.push(inner.call),
+                _ => {}
+            }
+        }
+        (!uncounted.is_empty()).then_some(Join::SumOfUncounted(uncounted))
+    }
+
+    fn as_part(&self) -> Option<Join> {
+        let new = Some(self.new).filter(|new| !(new.failed && new.tokens.is_zero()))?;
+        let mut others = self.trace.latest_sums().chain(self.neighbours().map(|own| own.old));
+        let sum = others.find(|outer| {
+            let has_room = |sum: &Call| {
+                matches!(sum.counted_on, CountedOn::Library(_))
+                    && !sum.unmatched.is_zero()
+                    && (new.tokens.fits_in(sum.unmatched) || new.tokens.agrees(sum.unmatched))
+            };
+            self.calls.get(outer.call).is_some_and(has_room) && self.includes(outer, new)
+        });
+        sum.map(|sum| Join::PartOf(sum.call))
+    }
+
+    fn likely_repeat(&self) -> Option<Join> {
+        let new = Some(self.new).filter(|new| !new.is_sum)?;
+        let mut at_the_same_time = self.neighbours().filter(|own| new.period().overlaps(own.old.period()));
+        at_the_same_time.find_map(|own| {
+            let (old, lacks_counts) = (own.old, new.tokens.is_zero() != own.call.tokens.is_zero());
+            let is_nested = new.period().is_nested(old.period());
+            if !(new.tokens.agrees(own.call.tokens)
+                || (lacks_counts && is_nested && new.failed == old.failed))
+            {
+                return None;
+            }
+            if self.is_alike(&own) {
+                return Some(Join::PossibleRepeat(old.call));
+            }
+            let mut pairs = [(new, old), (old, new)].into_iter();
+            let (inner, outer) =
+                pairs.find(|(inner, outer)| self.lineage(inner, outer) == Lineage::Unknown)?;
+            let (inner, outer) = ((inner.parent_id, inner.call), (outer.span_id, outer.call));
+            Some(Join::Unsettled(UnsettledPair { inner, outer }))
+        })
+    }
+}

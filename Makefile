@@ -61,6 +61,8 @@ dist/spansieve-envoy.wasm: always
 	$(WASM_CARGO) build $(WASM_FLAGS) -p spansieve-envoy
 	$(call publish,$(WASM_DIR)/spansieve_envoy.wasm)
 
+include cli/cli.mk
 include collector/collector.mk
 include inspector/inspector.mk
 include fuzz/fuzz.mk
+include deploy/deploy.mk

@@ -2,26 +2,32 @@
 
 mod census;
 mod flow;
+mod journal;
 mod spelling;
 mod unused;
 
 use std::collections::BTreeMap;
 
 use self::census::Census;
-use crate::config::{self, Content, Node, Position};
+use crate::config::{Config, Content, Node, Position};
 use crate::declarations::DeclaredRule;
 use crate::pipeline::Stage;
-use crate::pipeline::plan::{Layout, type_of};
+use crate::pipeline::plan::{Layout, load, type_of};
 use crate::wording::{plain, quoted};
 use crate::{BatchError, ConfigError, Encoding, Options, Pipeline, Signal, Warning};
 
 /// Each is built and run on its own.
 const MAX_PIPELINES: usize = 100;
 
+/// The codes which say that what ran here is not all that the config asks for.
+const INCOMPLETE: [&str; 3] = ["not_run", "env_unset", "value_unknown"];
+
 /// A warning or a note, and the place in the config that it is about.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finding {
+    /// The file that the config names and that this is about. Empty for the config itself.
+    pub file: String,
     /// Counted from 1, or 0 for a finding about the config as a whole.
     pub line: u32,
     /// Counted from 1, in characters.
@@ -30,7 +36,8 @@ pub struct Finding {
     pub warning: Warning,
 }
 
-/// Loads every pipeline of `config`, or of a signal the one that `options` selects.
+/// Loads every pipeline of `config`, or of a signal the one that `options` selects. The load is always
+/// [lenient](Options::set_lenient), and a manifest may hold several configs.
 ///
 /// ```
 /// use spansieve::Options;
@@ -45,23 +52,36 @@ pub struct Finding {
 /// # Ok::<(), spansieve::ConfigError>(())
 /// ```
 pub fn check(config: &str, options: &Options) -> Result<Check, ConfigError> {
-    let root = config::parse(config, options, &mut Vec::new())?;
-    let layout = Layout::read(&root).map_err(|error| error.located_in(&root))?;
-    if let Some((name, _)) = layout.pipelines.get(MAX_PIPELINES) {
-        return Err(name
-            .error(format_args!("this is past the limit of {MAX_PIPELINES} pipelines"))
-            .located_in(&root));
+    let mut options = options.clone();
+    options.set_lenient(true);
+    let configs = load::all(config, &options).map_err(|error| error.with_file_name(&options))?;
+    let (mut trials, mut warnings) = (Vec::new(), Vec::new());
+    for (index, own) in configs.iter().enumerate() {
+        let place = |error: ConfigError| error.located_in(&own.root).with_file_name(&options);
+        let layout = Layout::read(own).map_err(place)?;
+        if let Some(extra) = layout.pipelines.get(MAX_PIPELINES.saturating_sub(trials.len())) {
+            return Err(place(
+                extra.name.error(format_args!("this is past the limit of {MAX_PIPELINES} pipelines")),
+            ));
+        }
+        trials.extend(Trial::all(
+            config,
+            &layout,
+            &Options { config_index: Some(index), ..options.clone() },
+        )?);
+        warnings.extend(layout.with_nested().flat_map(|layout| unused::processors(layout, &options)));
+        warnings.extend(journal::findings(&layout));
     }
-    let trials = trials(config, &layout, options)?;
-    let unused = unused::processors(&layout, options);
-    Ok(Check { root, trials, unused, census: Census::default() })
+    Ok(Check { configs, options, trials, warnings, census: Census::default() })
 }
 
 /// A [`check`] under way. Sample data is optional, and shows which rules never fire.
 pub struct Check {
-    root: Node,
+    configs: Vec<Config>,
+    options: Options,
     trials: Vec<Trial>,
-    unused: Vec<Warning>,
+    /// What was found without running anything.
+    warnings: Vec<Warning>,
     census: Census,
 }
 
@@ -71,32 +91,36 @@ struct Trial {
     signals: Vec<Signal>,
 }
 
-fn trials(config: &str, layout: &Layout<'_>, options: &Options) -> Result<Vec<Trial>, ConfigError> {
-    let names_of = |signal: Signal| -> Vec<&str> {
-        let is_own = |name: &&str| type_of(name) == signal.name();
-        match options.pipelines.iter().map(String::as_str).filter(is_own).collect::<Vec<_>>() {
-            selected if !selected.is_empty() => selected,
-            _ => layout.pipelines.iter().filter_map(|(name, _)| name.text().ok()).filter(is_own).collect(),
-        }
-    };
-    let names = Signal::ALL.map(|signal| (signal, names_of(signal)));
-    let rounds = names.iter().map(|(_, names)| names.len()).fold(1, usize::max);
-    let trial = |round: usize| {
-        let (mut options, mut signals) = (options.clone(), Vec::new());
-        for (signal, names) in &names {
-            options.pipelines.extend(names.get(round).map(|name| (*name).to_owned()));
-            // The first also refuses the signals that have no pipeline.
-            signals.extend((round == 0 || round < names.len()).then_some(*signal));
-        }
-        Ok(Trial { pipeline: Pipeline::new(config, &options)?, signals })
-    };
-    (0..rounds).map(trial).collect()
+impl Trial {
+    fn all(config: &str, layout: &Layout<'_>, options: &Options) -> Result<Vec<Self>, ConfigError> {
+        let names_of = |signal: Signal| -> Vec<&str> {
+            let is_own = |name: &&str| type_of(name) == signal.name();
+            match options.pipelines.iter().map(String::as_str).filter(is_own).collect::<Vec<_>>() {
+                selected if !selected.is_empty() => selected,
+                _ => layout.pipeline_names().filter(is_own).collect(),
+            }
+        };
+        let names = Signal::ALL.map(|signal| (signal, names_of(signal)));
+        let rounds = names.iter().map(|(_, names)| names.len()).fold(1, usize::max);
+        let trial = |round: usize| {
+            let (mut options, mut signals) = (options.clone(), Vec::new());
+            for (signal, names) in &names {
+                options.pipelines.extend(names.get(round).map(|name| (*name).to_owned()));
+                signals.extend((layout.pipelines.is_empty() || round < names.len()).then_some(*signal));
+            }
+            Ok(Self { pipeline: Pipeline::new(config, &options)?, signals })
+        };
+        (0..rounds).map(trial).collect()
+    }
 }
 
 impl Check {
     /// Runs one request through every pipeline of its signal, and discards the output.
     pub fn feed(&mut self, signal: Signal, encoding: Encoding, payload: &[u8]) -> Result<(), BatchError> {
-        for Trial { pipeline, .. } in self.trials.iter_mut().filter(|trial| trial.signals.contains(&signal)) {
+        // Where no trial has a pipeline for the signal, the first one refuses it.
+        let is_served = self.trials.iter().any(|trial| trial.signals.contains(&signal));
+        let trials = self.trials.iter_mut().filter(|trial| !is_served || trial.signals.contains(&signal));
+        for Trial { pipeline, .. } in trials {
             let mut more = pipeline.process(signal, encoding, payload, None)?.more;
             while more {
                 more = pipeline.tick(None).more;
@@ -108,7 +132,7 @@ impl Check {
 
     /// The findings, in the order of the config's lines.
     pub fn finish(mut self) -> Vec<Finding> {
-        let mut warnings = std::mem::take(&mut self.unused);
+        let mut warnings = std::mem::take(&mut self.warnings);
         for Trial { pipeline, .. } in &mut self.trials {
             while pipeline.drain(None).more {}
             warnings.extend(pipeline.report().warnings);
@@ -134,13 +158,15 @@ impl Check {
             }
         }
         let idle = rules.into_values().filter(|(.., fired)| !fired);
-        warnings.extend(idle.map(|(rule, stage, _)| never_fired(rule, &stage.id)));
+        let is_whole = warnings.iter().all(|warning| !INCOMPLETE.contains(&warning.code.as_str()));
+        warnings.extend(idle.map(|(rule, stage, _)| never_fired(rule, &stage.id, is_whole)));
 
         let mut findings = BTreeMap::new();
         for warning in warnings {
-            let Position { line, column } = self.place_of(&warning).unwrap_or_default();
-            let key = (line, column, warning.code.clone(), warning.subject.clone());
-            findings.entry(key).or_insert(Finding { line, column, warning });
+            let position @ Position { file, line, column } = self.place_of(&warning).unwrap_or_default();
+            let file = self.options.file_name(file).to_owned();
+            let key = (position, warning.code.clone(), warning.subject.clone());
+            findings.entry(key).or_insert(Finding { file, line, column, warning });
         }
         findings.into_values().collect()
     }
@@ -192,9 +218,10 @@ impl Check {
 
     /// A warning that does not know its place has a policy, a processor or a setting as its subject.
     fn place_of(&self, warning: &Warning) -> Option<Position> {
-        let processors = Layout::read(&self.root).ok()?.processors;
         let subject = Ok(warning.subject.as_str());
-        let named = |is_it: &dyn Fn(&Node, &Node) -> bool| find_entry(processors, is_it);
+        let named = |is_it: &dyn Fn(&Node, &Node) -> bool| {
+            self.configs.iter().find_map(|config| find_entry(Layout::read(config).ok()?.processors, is_it))
+        };
         (warning.position)
             .or_else(|| named(&|key, value| key.text() == Ok("name") && value.text() == subject))
             .or_else(|| named(&|key, _| key.text() == subject))
@@ -214,13 +241,17 @@ fn find_entry(entries: &[(Node, Node)], is_it: &dyn Fn(&Node, &Node) -> bool) ->
     here.or_else(|| entries.iter().find_map(|(_, value)| within(value, is_it)))
 }
 
-fn never_fired(rule: &DeclaredRule, processor: &str) -> Warning {
+fn never_fired(rule: &DeclaredRule, processor: &str, is_whole: bool) -> Warning {
     let why = match rule.noun {
         "condition" => "it was never true, or an earlier one always was",
         _ => "nothing that reached it matched, so it changed nothing",
     };
-    Warning::new("never_fired", processor, format!("this {} of {} never fired", rule.noun, quoted(processor)))
-        .evidence(why)
-        .help("compare its keys and values with the data's, or remove it")
-        .at(rule.position)
+    let message = format!("this {} of {} never fired", rule.noun, quoted(processor));
+    let finding = if is_whole {
+        Warning::new("never_fired", processor, message).evidence(why)
+    } else {
+        Warning::note("never_fired", processor, message)
+            .evidence("it may need a processor or a value that is not here")
+    };
+    finding.help("compare its keys and values with the data's, or remove it").at(rule.position)
 }

@@ -62,6 +62,8 @@ pub struct KeyUse {
 pub enum Access {
     Reads,
     Sets,
+    /// May set it, and expects that the data may have it already.
+    Changes,
     /// From every item. A removal under a condition is not reported.
     Removes,
 }

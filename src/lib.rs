@@ -28,6 +28,7 @@ mod pipeline;
 mod probability;
 mod processors;
 mod report;
+mod selection;
 mod text;
 mod trace_context;
 mod trace_table;

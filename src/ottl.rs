@@ -4,6 +4,7 @@
 //! is a row in [`fields`], and a new function a row in [`converters`], [`editors`] or [`metric_editors`].
 
 mod call;
+mod collector_only;
 mod conditions;
 mod converters;
 mod datum;
@@ -17,6 +18,7 @@ mod metric_editors;
 mod parser;
 mod path;
 mod source;
+mod span_name;
 mod statements;
 mod store;
 mod stringify;
@@ -84,6 +86,6 @@ impl Level {
 
 impl FromNode<'_> for Level {
     fn from_node(node: &Node) -> Result<Self, ConfigError> {
-        node.choice("context", &Self::NAMES)
+        node.supported_choice("context", &Self::NAMES, &["exemplar", "profile"])
     }
 }

@@ -21,7 +21,7 @@ use self::stage::Run;
 pub(crate) use self::stage::Stage;
 use crate::otlp::{Arena, Batch, MAX_BATCH_BYTES, Malformed, json};
 use crate::processors::{Diagnosis, Shared};
-use crate::{ConfigError, Encoding, Options, Report, Signal, Timestamp, Warning, config};
+use crate::{ConfigError, Encoding, Options, Report, Signal, Timestamp, Warning};
 
 /// A config's processors, running.
 ///
@@ -127,9 +127,15 @@ impl Pipeline {
     }
 
     /// The files that `config` names, such as a price table, for the host to read and pass to
-    /// [`Options::set_file`].
+    /// [`Options::set_file`]. In a [lenient](Options::set_lenient) load, a file that has been passed can
+    /// name more.
     pub fn named_files(config: &str, options: &Options) -> Result<Vec<String>, ConfigError> {
-        Ok(plan::named_files(&config::parse(config, options, &mut Vec::new())?))
+        plan::load::named_files(config, options)
+    }
+
+    /// The names under `service.pipelines` in `config`, for [`Options::select_pipeline`].
+    pub fn pipeline_names(config: &str, options: &Options) -> Result<Vec<String>, ConfigError> {
+        plan::load::pipeline_names(config, options)
     }
 
     /// Takes one request in, and returns what is ready.

@@ -1,6 +1,5 @@
 //! One module for each type of processor, and what they have in common.
 
-mod actions;
 mod attributes;
 mod cumulative_to_delta;
 mod filter;
@@ -11,7 +10,6 @@ mod genai_redact;
 mod metrics_transform;
 mod probabilistic_sampler;
 mod resource;
-mod selection;
 mod setup;
 mod tail_sampling;
 mod transform;

@@ -24,37 +24,39 @@ pub fn findings(stages: &[&Stage], signal: Signal, census: &Census) -> Vec<Warni
     let finding = |index: usize| {
         let (earlier, [(reader, read), later @ ..]) = uses.split_at_checked(index)? else { return None };
         let key = read.key.name().filter(|_| read.access == Access::Reads)?;
-        let warning =
-            match earlier.iter().rfind(|(_, used)| changes(used, read, key)) {
-                Some((remover, removal)) if removal.access == Access::Removes => Warning::new(
-                    "key_removed",
-                    key,
-                    format!("this reads {}, which is gone by then", quoted(key)),
-                )
-                .evidence(format_args!("{} removes it, on line {}", quoted(remover), removal.position.line))
-                .help("read it before it is removed, or read the key that replaces it"),
-                None if key != SERVICE_NAME && !census.has_key(signal, key) => {
-                    let sets_it = |used: &KeyUse| used.access == Access::Sets && used.key.name().is_some();
-                    let (setter, set) = later
-                        .iter()
-                        .find(|(id, used)| id != reader && sets_it(used) && changes(used, read, key))?;
-                    Warning::new("key_set_later", key, format!("this reads {} before it is set", quoted(key)))
-                        .evidence(format_args!(
-                            "{} sets it, on line {}, but runs later",
-                            quoted(setter),
-                            set.position.line
-                        ))
-                        .help(format_args!(
-                            "unless the data already has it, list {} before {}",
-                            quoted(setter),
-                            quoted(reader)
-                        ))
-                }
-                _ => return None,
-            };
+        let warning = match earlier.iter().rfind(|(_, used)| changes(used, read, key)) {
+            Some((remover, removal)) if removal.access == Access::Removes => {
+                key_removed(key, remover, removal)
+            }
+            None if key != SERVICE_NAME && !census.has_key(signal, key) => {
+                let sets_it = |used: &KeyUse| used.access == Access::Sets && used.key.name().is_some();
+                let (setter, set) = later
+                    .iter()
+                    .find(|(id, used)| id != reader && sets_it(used) && changes(used, read, key))?;
+                key_set_later(key, reader, setter, set)
+            }
+            _ => return None,
+        };
         Some(warning.at(read.position))
     };
     (0..uses.len()).filter_map(finding).collect()
+}
+
+fn key_removed(key: &str, remover: &str, removal: &KeyUse) -> Warning {
+    let place = match removal.position.line {
+        0 => "by default".to_owned(),
+        line => format!("on line {line}"),
+    };
+    Warning::new("key_removed", key, format!("this reads {}, which is gone by then", quoted(key)))
+        .evidence(format_args!("{} removes it, {place}", quoted(remover)))
+        .help("read it before it is removed, or read the key that replaces it")
+}
+
+fn key_set_later(key: &str, reader: &str, setter: &str, set: &KeyUse) -> Warning {
+    let (reader, setter) = (quoted(reader), quoted(setter));
+    Warning::new("key_set_later", key, format!("this reads {} before it is set", quoted(key)))
+        .evidence(format_args!("{setter} sets it, on line {}, but runs later", set.position.line))
+        .help(format_args!("unless the data already has it, list {setter} before {reader}"))
 }
 
 /// Whether `used` sets or removes the attribute that `read` looks at.

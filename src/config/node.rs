@@ -1,6 +1,6 @@
 use std::fmt;
 
-use super::{ConfigError, FromNode, Position, Table};
+use super::{ConfigError, ErrorKind, FromNode, Position, Table, Unresolved};
 use crate::otlp::Value;
 use crate::wording::{nearest, quoted};
 
@@ -9,6 +9,10 @@ use crate::wording::{nearest, quoted};
 pub struct Node {
     pub content: Content,
     pub position: Position,
+    /// The references in its text that have no value. Each has left its placeholder there.
+    pub unresolved: Vec<Unresolved>,
+    /// For text under `|`, whose lines are those of the file: how far they are indented.
+    pub(super) block_indent: Option<u32>,
 }
 
 #[derive(Clone, Debug)]
@@ -69,8 +73,61 @@ impl Literal {
 }
 
 impl Node {
+    pub fn new(content: Content, position: Position) -> Self {
+        Self { content, position, unresolved: Vec::new(), block_indent: None }
+    }
+
     pub fn null(position: Position) -> Self {
-        Self { content: Content::Scalar { text: String::new(), bare: true }, position }
+        Self::new(Content::Scalar { text: String::new(), bare: true }, position)
+    }
+
+    /// The value of a key, if this is a map that gives it one.
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        let (_, value) = self.entries().ok()?.iter().find(|(own, _)| own.text() == Ok(key))?;
+        Some(value).filter(|value| !value.is_null())
+    }
+
+    /// This node and every key, value and item below it, in file order.
+    pub fn descendants(&self) -> impl Iterator<Item = &Self> {
+        let mut stack = vec![self];
+        std::iter::from_fn(move || {
+            let node = stack.pop()?;
+            match &node.content {
+                Content::Scalar { .. } => {}
+                Content::List(items) => stack.extend(items.iter().rev()),
+                Content::Map(entries) => {
+                    stack.extend(entries.iter().rev().flat_map(|(key, value)| [value, key]))
+                }
+            }
+            Some(node)
+        })
+    }
+
+    /// Edits each of the [`descendants`](Self::descendants).
+    pub fn for_each_mut(&mut self, edit: &mut impl FnMut(&mut Self)) {
+        edit(self);
+        match &mut self.content {
+            Content::Scalar { .. } => {}
+            Content::List(items) => items.iter_mut().for_each(|item| item.for_each_mut(edit)),
+            Content::Map(entries) => {
+                entries
+                    .iter_mut()
+                    .flat_map(|(key, value)| [key, value])
+                    .for_each(|node| node.for_each_mut(edit));
+            }
+        }
+    }
+
+    /// Refuses a reference without a value, here or below.
+    pub fn require_resolved(&self) -> Result<(), ConfigError> {
+        let refusal =
+            self.descendants().find_map(|node| Some(node.unresolved.first()?.refusal(node.position)));
+        refusal.map_or(Ok(()), Err)
+    }
+
+    /// The error for what the Collector runs and we do not.
+    pub fn unsupported(&self, message: impl fmt::Display) -> ConfigError {
+        self.error(message).of_kind(ErrorKind::Unsupported)
     }
 
     pub fn error(&self, message: impl fmt::Display) -> ConfigError {
@@ -131,17 +188,34 @@ impl Node {
             .ok_or_else(|| self.unknown(what, choices.iter().map(|(name, _)| *name)))
     }
 
+    /// As [`choice`](Self::choice), where the Collector also takes the words in `unsupported`.
+    pub fn supported_choice<T: Copy>(
+        &self,
+        what: &str,
+        choices: &[(&str, T)],
+        unsupported: &[&str],
+    ) -> Result<T, ConfigError> {
+        let word = self.text()?;
+        if unsupported.iter().any(|name| name.eq_ignore_ascii_case(word)) {
+            return Err(
+                self.unsupported(format_args!("the Collector's {what} {} is not supported", quoted(word)))
+            );
+        }
+        self.choice(what, choices)
+    }
+
     /// The error for a word that is none of `known`.
     pub fn unknown<'k>(&self, what: &str, known: impl IntoIterator<Item = &'k str>) -> ConfigError {
         let word = self.text().unwrap_or_default();
-        match nearest(word, known) {
+        let error = match nearest(word, known) {
             Some(nearest) => self.error(format_args!(
                 "unknown {what} {}; the nearest is {}",
                 quoted(word),
                 quoted(nearest)
             )),
             None => self.error(format_args!("unknown {what} {}; there is none to set here", quoted(word))),
-        }
+        };
+        error.of_kind(ErrorKind::UnknownName)
     }
 
     pub fn expected(&self, what: &str) -> ConfigError {

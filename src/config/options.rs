@@ -11,6 +11,9 @@ pub struct Options {
     pub(crate) env: BTreeMap<String, String>,
     pub(crate) pipelines: Vec<String>,
     pub(crate) files: BTreeMap<String, Vec<u8>>,
+    pub(crate) is_lenient: bool,
+    /// Which of several configs in one manifest.
+    pub(crate) config_index: Option<usize>,
     pub(crate) can_hold: bool,
     pub(crate) max_batch_bytes: usize,
     pub(crate) output_encoding: Option<Encoding>,
@@ -26,6 +29,8 @@ impl Options {
             env: BTreeMap::new(),
             pipelines: Vec::new(),
             files: BTreeMap::new(),
+            is_lenient: false,
+            config_index: None,
             can_hold: true,
             max_batch_bytes: 4 << 20,
             output_encoding: None,
@@ -49,6 +54,29 @@ impl Options {
     /// Supplies one of the files that [`Pipeline::named_files`](crate::Pipeline::named_files) lists.
     pub fn set_file(&mut self, name: impl Into<String>, contents: Vec<u8>) -> &mut Self {
         self.files.insert(name.into(), contents);
+        self
+    }
+
+    /// A supplied file's number, which positions in it carry, and its contents.
+    pub(crate) fn file(&self, name: &str) -> Option<(u32, &[u8])> {
+        let mut files = (1..).zip(&self.files);
+        files.find(|(_, (own, _))| *own == name).map(|(number, (_, contents))| (number, contents.as_slice()))
+    }
+
+    /// Empty for 0, which is the config itself.
+    pub(crate) fn file_name(&self, number: u32) -> &str {
+        number
+            .checked_sub(1)
+            .and_then(|index| self.files.keys().nth(index as usize))
+            .map_or("", String::as_str)
+    }
+
+    /// Loads a config as [`check`](crate::check()) does, to try it out. A processor that only the Collector
+    /// has is left out, with the note `not_run`; an unset variable gets a stand-in, with the warning
+    /// `env_unset`; a `spansieve` processor runs its own config; and of several pipelines for a signal, the
+    /// first is the default. The output can lack work that the config asks for, so never send it on.
+    pub fn set_lenient(&mut self, is_lenient: bool) -> &mut Self {
+        self.is_lenient = is_lenient;
         self
     }
 

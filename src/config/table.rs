@@ -56,6 +56,17 @@ impl<'n> Table<'n> {
         self.optional(key)?.ok_or_else(|| self.missing(key))
     }
 
+    /// Refuses these keys, which the Collector takes.
+    pub fn unsupported(&self, keys: &[&str]) -> Result<(), ConfigError> {
+        for (key, _) in self.entries {
+            if keys.contains(&key.text()?) {
+                let message = format!("the Collector's key {} is not supported", quoted(key.text()?));
+                return Err(key.unsupported(message));
+            }
+        }
+        Ok(())
+    }
+
     /// The error for a missing key. If it is there but misspelt, the error points at that.
     pub fn missing(&self, key: &str) -> ConfigError {
         let misspelling =

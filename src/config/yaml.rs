@@ -11,14 +11,21 @@ use crate::wording::{plain, quoted};
 /// Policies may nest `MAX_DEPTH` deep, and each level of them is three of YAML.
 const MAX_YAML_DEPTH: usize = 3 * MAX_DEPTH + 8;
 
+const TEMPLATE: &str = "if this is a Helm template, render it first with `helm template`";
+
+/// The most that a config may hold, after expanding aliases and environment values.
+const MAX_CONFIG_BYTES: usize = 1 << 20;
+
 /// The bytes that a config may still grow by.
 pub struct Budget(usize);
 
-impl Budget {
-    pub fn new(bytes: usize) -> Self {
-        Self(bytes)
+impl Default for Budget {
+    fn default() -> Self {
+        Self(MAX_CONFIG_BYTES)
     }
+}
 
+impl Budget {
     pub fn spend(&mut self, bytes: usize, position: Position) -> Result<(), ConfigError> {
         let over =
             || ConfigError::at(position, "the config is over the limit of 1 MiB, with its aliases expanded");
@@ -27,26 +34,66 @@ impl Budget {
     }
 }
 
-pub fn parse(text: &str, budget: &mut Budget) -> Result<Node, ConfigError> {
-    let start = Position { line: 1, column: 1 };
-    Budget(budget.0).spend(text.len(), start)?;
-    let mut builder = Builder { text, events: Parser::new_from_str(text), anchors: BTreeMap::new(), budget };
-    let mut root = Node::null(start);
+/// The documents that are not empty. `file` goes into each position.
+pub fn documents(text: &str, file: u32, budget: &mut Budget) -> Result<Vec<Node>, ConfigError> {
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    Budget(budget.0).spend(text.len(), Position { file, ..Position::START })?;
+    let mut builder = Builder {
+        lines: text.lines().collect(),
+        file,
+        events: Parser::new_from_str(text),
+        anchors: BTreeMap::new(),
+        budget,
+    };
+    let mut documents = Vec::new();
     loop {
         match builder.next()? {
-            (Event::StreamEnd, _) => return Ok(root),
+            (Event::StreamEnd, _) => return Ok(documents),
             (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd, _) => {}
-            (event, position) => match builder.node(event, position, 0)? {
-                document if document.is_null() => {}
-                document if root.is_null() => root = document,
-                document => return Err(document.error("a second YAML document starts here; a config is one")),
-            },
+            (event, position) => {
+                documents.extend(Some(builder.node(event, position, 0)?).filter(|root| !root.is_null()));
+            }
         }
     }
 }
 
+pub fn only_one(documents: Vec<Node>, start: Position) -> Result<Node, ConfigError> {
+    let mut documents = documents.into_iter();
+    match (documents.next(), documents.next()) {
+        (_, Some(second)) => Err(second.error("a second YAML document starts here; a config is one")),
+        (root, None) => Ok(root.unwrap_or_else(|| Node::null(start))),
+    }
+}
+
+pub fn parse(text: &str, file: u32, budget: &mut Budget) -> Result<Node, ConfigError> {
+    only_one(documents(text, file, budget)?, Position { file, ..Position::START })
+}
+
+/// Parses the text of a scalar, and gives each node its place in the file that holds the scalar.
+pub fn inside(scalar: &Node, budget: &mut Budget) -> Result<Node, ConfigError> {
+    let (text, start) = (scalar.text()?, scalar.position);
+    // In quotes, the text stands on one line, where a line break takes two columns.
+    let widths = text.split('\n').map(|line| (line.chars().count() + line.matches('"').count() + 2) as u32);
+    let offsets: Vec<_> = widths.scan(0, |end, width| Some(std::mem::replace(end, *end + width))).collect();
+    let place = |Position { line, column, .. }| match scalar.block_indent {
+        Some(indent) => Position { line: start.line + line, column: indent + column, ..start },
+        None => {
+            let offset = offsets.get(line.saturating_sub(1) as usize).unwrap_or(&0);
+            Position { column: start.column + offset + column, ..start }
+        }
+    };
+    let mut root = parse(text, start.file, budget)
+        .map_err(|error| ConfigError::at(place(error.position()), error.message))?;
+    root.for_each_mut(&mut |node| {
+        node.position = place(node.position);
+        node.block_indent = node.block_indent.zip(scalar.block_indent).map(|(own, outer)| own + outer);
+    });
+    Ok(root)
+}
+
 struct Builder<'t, 'b> {
-    text: &'t str,
+    lines: Vec<&'t str>,
+    file: u32,
     events: Parser<'t, StrInput<'t>>,
     anchors: BTreeMap<usize, Node>,
     budget: &'b mut Budget,
@@ -54,8 +101,9 @@ struct Builder<'t, 'b> {
 
 impl<'t> Builder<'t, '_> {
     fn next(&mut self) -> Result<(Event<'t>, Position), ConfigError> {
+        let file = self.file;
         let position =
-            |marker: &Marker| Position { line: marker.line() as u32, column: marker.col() as u32 + 1 };
+            |marker: &Marker| Position { file, line: marker.line() as u32, column: marker.col() as u32 + 1 };
         match self.events.next() {
             Some(Ok((event, span))) => Ok((event, position(&span.start))),
             Some(Err(error)) => Err(ConfigError::at(
@@ -63,7 +111,7 @@ impl<'t> Builder<'t, '_> {
                 format_args!(
                     "this is not YAML: {}{}",
                     plain(error.info()),
-                    pasting_hint(self.text, error.marker().line())
+                    pasting_hint(&self.lines, error.marker().line())
                 ),
             )),
             None => Ok((Event::StreamEnd, Position::default())),
@@ -73,6 +121,10 @@ impl<'t> Builder<'t, '_> {
     fn node(&mut self, event: Event<'t>, position: Position, depth: usize) -> Result<Node, ConfigError> {
         enter(depth, position)?;
         self.budget.spend(1, position)?;
+        let block_indent = match &event {
+            Event::Scalar(text, ScalarStyle::Literal, ..) => self.indent_of(text, position),
+            _ => None,
+        };
         let (content, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
                 self.budget.spend(text.len(), position)?;
@@ -93,13 +145,20 @@ impl<'t> Builder<'t, '_> {
             }
             _ => return Err(ConfigError::at(position, "this is not YAML: a value is missing")),
         };
-        let node = Node { content, position };
+        let node = Node { block_indent, ..Node::new(content, position) };
         if anchor != 0 {
             // Anchors inside anchors are copied once for each, whether or not an alias uses them.
             charge(&node, depth, position, self.budget)?;
             self.anchors.insert(anchor, node.clone());
         }
         Ok(node)
+    }
+
+    /// What the parser has taken from the start of each line of the block whose `|` is at `header`.
+    fn indent_of(&self, block: &str, header: Position) -> Option<u32> {
+        let written = self.lines.get(header.line as usize..)?;
+        let (kept, whole) = block.lines().zip(written).find(|(kept, _)| !kept.trim().is_empty())?;
+        Some(whole.len().checked_sub(kept.len())? as u32)
     }
 
     fn children(&mut self, depth: usize) -> Result<Vec<Node>, ConfigError> {
@@ -114,11 +173,12 @@ impl<'t> Builder<'t, '_> {
 }
 
 /// What copying from a web page leaves in a config. The parser may only stumble in the line after it.
-fn pasting_hint(text: &str, line: usize) -> String {
-    let mut near = text.lines().zip(1..).take(line).skip(line.saturating_sub(2));
+fn pasting_hint(lines: &[&str], line: usize) -> String {
+    let mut near = lines.iter().zip(1..).take(line).skip(line.saturating_sub(2));
     let hint = near.find_map(|(text, line): (_, usize)| match text {
         _ if text.contains('\u{a0}') => Some(format!("; line {line} has a no-break space: type a plain one")),
         _ if text.starts_with("```") => Some(format!("; line {line} is a Markdown fence: remove it")),
+        _ if text.trim_start().starts_with("{{") => Some(format!("; {TEMPLATE}")),
         _ => None,
     });
     hint.unwrap_or_default()
@@ -153,6 +213,9 @@ fn entries(children: Vec<Node>) -> Result<Vec<(Node, Node)>, ConfigError> {
     while let (Some(key), Some(mut value)) = (children.next(), children.next()) {
         if value.is_null() {
             value.position = key.position;
+        }
+        if matches!(key.content, Content::Map(_)) {
+            return Err(key.error(format_args!("a key must be text; {TEMPLATE}")));
         }
         match (key.text()?, value) {
             ("<<", Node { content: Content::List(maps), .. }) => merged.extend(maps),

@@ -39,6 +39,10 @@ pub enum Takes {
     Glob,
     Count,
     OneOf(&'static [&'static str]),
+    /// A string that is written out, what it must be, and the test for that.
+    Text(&'static str, fn(&str) -> bool),
+    /// A string that is written out, not empty, and unlike the function's other delimiters; with its default.
+    Delimiter(&'static str),
     /// The name of a converter from text to text.
     Mapping,
 }

@@ -1,14 +1,18 @@
 //! The functions that compute a value.
 
 mod format;
+mod key_value;
 
 use std::borrow::Cow;
 use std::hash::Hasher;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bstr::ByteSlice;
+use md5::Md5;
+use sha1::Sha1;
 use sha2::{Digest, Sha256, Sha512};
 
+use self::key_value::{DELIMITER, PAIR_DELIMITER};
 use super::call::{Arguments, Convert, Function, Param, Takes, any, optional, param};
 use super::datum::{Comparison, Datum};
 use super::eval_context::EvalContext;
@@ -19,7 +23,7 @@ use crate::config::matchable;
 use crate::otlp::{Value, text};
 
 /// A parsed document takes up to 40 times its text.
-const MAX_JSON_BYTES: usize = 4 << 20;
+const MAX_PARSED_BYTES: usize = 4 << 20;
 
 const fn row(name: &'static str, params: &'static [Param], run: Convert) -> Function<Convert> {
     Function { name, params, run }
@@ -92,6 +96,14 @@ pub const CONVERTERS: &[Function<Convert>] = &[
         mapped(if a.text(1, s)? == "lower" { lower } else { upper }, a, s)
     }),
     row("ExtractPatterns", MATCH, extract_patterns),
+    row("ParseKeyValue", &[TARGET, DELIMITER, PAIR_DELIMITER], key_value::parse),
+    row(
+        "ToKeyValueString",
+        &[TARGET, DELIMITER, PAIR_DELIMITER, optional("sort_output", Takes::Any)],
+        key_value::write,
+    ),
+    row("MD5", ONE, |a, s| mapped(hex_digest::<Md5>, a, s)),
+    row("SHA1", ONE, |a, s| mapped(hex_digest::<Sha1>, a, s)),
     row("SHA256", ONE, |a, s| mapped(hex_digest::<Sha256>, a, s)),
     row("SHA512", ONE, |a, s| mapped(hex_digest::<Sha512>, a, s)),
     row("FNV", ONE, |a, s| Ok(fnv(a.text(0, s)?).into())),
@@ -130,7 +142,9 @@ pub const CONVERTERS: &[Function<Convert>] = &[
 pub type Mapping = fn(&[u8]) -> Vec<u8>;
 
 /// The converters that `replace_pattern` and its kin can apply to a replacement.
-pub const MAPPINGS: [(&str, Mapping); 4] = [
+pub const MAPPINGS: [(&str, Mapping); 6] = [
+    ("MD5", hex_digest::<Md5>),
+    ("SHA1", hex_digest::<Sha1>),
     ("SHA256", hex_digest::<Sha256>),
     ("SHA512", hex_digest::<Sha512>),
     ("ToLowerCase", lower),
@@ -235,7 +249,7 @@ fn parse_json<'a>(json: &[u8], store: Store<'a>) -> Outcome<Datum<'a>> {
         })
     }
 
-    if json.len() > MAX_JSON_BYTES {
+    if json.len() > MAX_PARSED_BYTES {
         return Err(Fault::new("the JSON is over the limit of 4 MiB"));
     }
     Ok(Datum::Value(match &serde_json::from_slice(json) {

@@ -11,6 +11,7 @@ use super::datum::Datum;
 use super::eval_context::EvalContext;
 use super::expr::Expr;
 use super::fault::{Fault, Outcome};
+use super::span_name;
 use super::store::Store;
 use crate::config::matchable;
 use crate::otlp::{Attributes, Text, Value, text};
@@ -33,6 +34,7 @@ const FORMAT: Param = optional("replacement_format", Takes::Any);
 pub const EDITORS: &[Function<Edit>] = &[
     row("set", &[TARGET, any("value")], set),
     row("append", &[TARGET, optional("value", Takes::Any), optional("values", Takes::Any)], append),
+    row("delete_index", &[TARGET, any("start_index"), optional("end_index", Takes::Any)], delete_index),
     row("delete_key", &[MAP, any("key")], |a, s| {
         let key = a.expr(1).eval(s)?.text()?;
         a.expr(0).edit_map(s, |map, _| Ok(map.remove(key).is_some()))
@@ -74,6 +76,7 @@ pub const EDITORS: &[Function<Edit>] = &[
         let replacer = Replacer::new(a, 1, false, s)?;
         a.expr(0).edit_map(s, |map, store| edit_strings(map, |old| replacer.apply(old, store)))
     }),
+    span_name::EDITOR,
 ];
 
 /// A missing value leaves the target alone, so that a copy never wipes it. Only `nil` itself empties it.
@@ -97,6 +100,20 @@ fn append<'a>(arguments: &'a Arguments, cx: &mut EvalContext<'_, 'a>) -> Outcome
     let array = cx.store.array(elements.into_iter().map(Datum::value))?;
     arguments.expr(0).assign(cx, array.into())?;
     Ok(true)
+}
+
+/// Removes the elements from the start index up to the end index, or just the one.
+fn delete_index<'a>(arguments: &'a Arguments, cx: &mut EvalContext<'_, 'a>) -> Outcome<bool> {
+    let (mut elements, start) = (arguments.list(0, cx)?, arguments.count(1, cx)?);
+    let end = if arguments.expr(2).is_nil() { start.saturating_add(1) } else { arguments.count(2, cx)? };
+    // Only an empty array has an empty range at its end.
+    if start > end || end > elements.len() || (start == elements.len() && start > 0) {
+        return Err(Fault::new("the range is outside the array"));
+    }
+    elements.drain(start..end);
+    let array = cx.store.array(elements.into_iter().map(Datum::value))?;
+    arguments.expr(0).assign(cx, array.into())?;
+    Ok(start < end)
 }
 
 pub fn key_set<'a>(

@@ -1,11 +1,13 @@
 //! Splits the text of a statement or condition into tokens.
 
+use crate::config::ErrorKind;
 use crate::wording::quoted;
 
 /// What is wrong, and how many bytes into the text.
 pub struct SyntaxError {
     pub offset: usize,
     pub message: String,
+    pub kind: ErrorKind,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,7 +29,12 @@ pub struct Token<'t> {
 
 impl Token<'_> {
     pub fn mistake(self, message: impl Into<String>) -> SyntaxError {
-        SyntaxError { offset: self.offset, message: message.into() }
+        SyntaxError { offset: self.offset, message: message.into(), kind: ErrorKind::Other }
+    }
+
+    /// For what the Collector runs and we do not.
+    pub fn unsupported(self, message: impl Into<String>) -> SyntaxError {
+        SyntaxError { kind: ErrorKind::Unsupported, ..self.mistake(message) }
     }
 
     pub fn is_not(self, expected: &str) -> SyntaxError {
@@ -77,7 +84,7 @@ pub fn tokens(text: &str) -> Result<Vec<Token<'_>>, SyntaxError> {
     let mut rest = text.trim_start();
     while let Some(first) = rest.chars().next() {
         let offset = text.len() - rest.len();
-        let mistake = |message: String| SyntaxError { offset, message };
+        let mistake = |message: String| SyntaxError { offset, message, kind: ErrorKind::Other };
         let (kind, length) = match rest.as_bytes() {
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
                 (TokenKind::Number, number_length(rest.as_bytes()))

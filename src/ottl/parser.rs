@@ -4,6 +4,7 @@ mod arguments;
 
 use super::Level;
 use super::call::{Arguments, Edit, Function};
+use super::collector_only;
 use super::converters::{CONVERTERS, MAPPINGS};
 use super::datum::{Comparison, Operator};
 use super::editors::EDITORS;
@@ -12,6 +13,7 @@ use super::fields::{LENGTHS, constants, fields};
 use super::lexer::{SyntaxError, Token, TokenKind, tokens};
 use super::metric_editors::{self, METRIC_EDITORS};
 use super::path::{Field, MapOf, Path};
+use super::span_name;
 use crate::otlp::{MAX_DEPTH, Value};
 use crate::wording::{nearest, quoted};
 
@@ -70,6 +72,8 @@ impl<'t> Parser<'t> {
         let editor = function(name, EDITORS.iter().chain(METRIC_EDITORS))?;
         if metric_editors::is_one(editor.name) {
             self.mentions.levels.push((name.offset, Level::Metric));
+        } else if editor.name == span_name::EDITOR.name {
+            self.mentions.levels.push((name.offset, Level::Span));
         }
         let arguments = self.arguments(name, editor.params)?;
         let guard = if self.eat("where") { Some(self.condition()?) } else { None };
@@ -280,6 +284,11 @@ impl<'t> Parser<'t> {
         while self.eat(".") {
             written.extend([".", self.take().text]);
         }
+        if collector_only::is_path(&written) {
+            return Err(
+                first.unsupported(format!("the Collector's path {} is not supported", quoted(&written)))
+            );
+        }
         let prefixed = written.split_once('.').and_then(|(prefix, name)| Some((Level::named(prefix)?, name)));
         let (level, name) =
             prefixed.or(self.context.map(|level| (level, written.as_str()))).ok_or_else(|| {
@@ -303,7 +312,8 @@ impl<'t> Parser<'t> {
                 }
             }
             (Field::Scalar { .. }, [_, ..]) if name != "body" => {
-                return Err(first.mistake(format!("the path {} takes no key", quoted(&written))));
+                let refuse = if name == "trace_state" { Token::unsupported } else { Token::mistake };
+                return Err(refuse(first, format!("the path {} takes no key", quoted(&written))));
             }
             _ => {}
         }
@@ -334,7 +344,7 @@ fn symbol(token: Token<'_>) -> Parsed<Expr> {
         MAPPINGS.into_iter().find(|(name, _)| *name == token.text).map(|(_, run)| Expr::Mapping(run));
     constant.or(mapping).ok_or_else(|| {
         let names: Vec<_> = constants().map(|(name, _)| name).collect();
-        unsupported("name", token, names.iter().map(String::as_str).chain(MAPPINGS.map(|(name, _)| name)))
+        unknown("name", token, names.iter().map(String::as_str).chain(MAPPINGS.map(|(name, _)| name)))
     })
 }
 
@@ -343,10 +353,14 @@ fn function<Run>(
     mut table: impl Iterator<Item = &'static Function<Run>> + Clone,
 ) -> Parsed<&'static Function<Run>> {
     let names = table.clone().map(|function| function.name);
-    table.find(|function| function.name == name.text).ok_or_else(|| unsupported("function", name, names))
+    table.find(|function| function.name == name.text).ok_or_else(|| unknown("function", name, names))
 }
 
-fn unsupported<'n>(what: &str, token: Token<'_>, known: impl IntoIterator<Item = &'n str>) -> SyntaxError {
+fn unknown<'n>(what: &str, token: Token<'_>, known: impl IntoIterator<Item = &'n str>) -> SyntaxError {
+    if collector_only::is_function(token.text) {
+        return token
+            .unsupported(format!("the Collector's function {} is not supported", quoted(token.text)));
+    }
     let near = quoted(nearest(token.text, known).unwrap_or_default());
     token.mistake(format!("the {what} {} is not supported; the nearest is {near}", quoted(token.text)))
 }

@@ -23,7 +23,9 @@ impl<'n> Source<'n> {
             return Err(node
                 .error("YAML reads this as keys with values; put OTTL that holds \": \" in single quotes"));
         }
-        let placed = |mistake: SyntaxError| ConfigError::at(position(node, mistake.offset), mistake.message);
+        let placed = |SyntaxError { offset, message, kind }| {
+            ConfigError::at(position(node, offset), message).of_kind(kind)
+        };
         let mut parser = Parser::new(node.text()?, context).map_err(placed)?;
         Ok((rule(&mut parser).map_err(placed)?, Self { node, mentions: parser.mentions }))
     }

@@ -1,13 +1,16 @@
 //! `attributes`: edits the attributes of spans, data points and log records.
 
-use super::actions::Actions;
-use super::selection::{ANY_SIGNAL, Selection};
+mod actions;
+
+pub use actions::Actions;
+
 use super::{Context, Factory, Failure, Processor, Setup};
 use crate::Signal;
 use crate::config::{ConfigError, Node};
 use crate::declarations::Holder;
 use crate::otlp::{Batch, Groups, Item, with_points};
 use crate::ottl::View;
+use crate::selection::{ANY_SIGNAL, Selection};
 
 pub const FACTORY: Factory = Factory { names: &["attributes"], signals: &Signal::ALL, samples: false, build };
 
@@ -18,7 +21,7 @@ struct Attributes {
 
 fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, ConfigError> {
     Ok(Box::new(node.table(|table| {
-        let selection = Selection::read(table, ANY_SIGNAL, None, setup)?;
+        let selection = Selection::read(table, ANY_SIGNAL, None, &mut setup.declarations)?;
         let actions =
             Actions::read(table.required("actions")?, Holder::Item, selection.is_everything(), setup)?;
         Ok(Attributes { selection, actions })

@@ -9,11 +9,11 @@ use sha2::{Digest, Sha256};
 
 use self::point::Cumulative;
 use self::tracker::{Fate, InitialValue, MAX_SERIES, Tracker};
-use super::selection::{Names, uses_patterns};
 use super::{Context, Diagnosis, Factory, Failure, Processor, Setup};
 use crate::config::{ConfigError, Node, Position};
 use crate::otlp::{Batch, Data, Item, Metric, Points, Temporality};
 use crate::report::Counters;
+use crate::selection::{Names, uses_patterns};
 use crate::wording::{counted, quoted};
 use crate::{Signal, Warning};
 

@@ -1,6 +1,5 @@
 //! `filter`: drops what matches any of its conditions.
 
-use super::selection::{self, Properties, Selection};
 use super::transform::is_group;
 use super::{Context, Diagnosis, Factory, Failure, Processor, Setup};
 use crate::config::{ConfigError, Node, Position, Table};
@@ -8,6 +7,7 @@ use crate::declarations::Fired;
 use crate::otlp::{Batch, Groups, Item, with_points};
 use crate::ottl::{Conditions, ErrorMode, Halt, Level, View};
 use crate::report::Counters;
+use crate::selection::{self, Properties, Selection};
 use crate::wording::{counted, quoted};
 use crate::{Signal, Timestamp, Warning};
 
@@ -70,6 +70,7 @@ struct Sieve {
 
 fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, ConfigError> {
     let sieves = node.table(|table| {
+        table.unsupported(&["profiles", "profile_conditions"])?;
         let mode = table.or_default("error_mode")?;
         KEYS.iter().map(|keys| Sieve::read(table, keys, mode, setup)).collect()
     })?;
@@ -103,7 +104,8 @@ impl Sieve {
                     sieve.add(table.node(key).map_or(Ok(&[][..]), Node::items)?, Some(level), mode)?;
                 }
                 if name == selection_section {
-                    let selection = Selection::read(table, properties, Some(keys.signal), setup)?;
+                    let selection =
+                        Selection::read(table, properties, Some(keys.signal), &mut setup.declarations)?;
                     sieve.selection = (!selection.is_everything())
                         .then(|| (selection, setup.declarations.rule(section, "matcher", Some(keys.signal))));
                 }

@@ -8,11 +8,11 @@ use std::collections::BTreeSet;
 use regex::bytes::Regex;
 
 use self::operations::{Operation, label_text};
-use super::selection::{Names, uses_patterns};
 use super::{Context, Diagnosis, Factory, Failure, Processor, Setup};
 use crate::config::{ConfigError, Node, Position, Table};
 use crate::declarations::Fired;
 use crate::otlp::{Aggregation, Arena, Attributes, Batch, Data, Item, Metric, Text, text, with_points};
+use crate::selection::{Names, uses_patterns};
 use crate::wording::quoted;
 use crate::{Signal, Warning};
 
@@ -86,7 +86,7 @@ impl Transform {
             table.node("submatch_case").map(|node| node.choice("submatch_case", &cases)).transpose()?;
         let combine = Action::Combine { how: aggregation(table)?, case: case.unwrap_or(<[u8]>::to_vec) };
         let actions = [("update", Action::Update), ("insert", Action::Insert), ("combine", combine)];
-        let action = table.required::<&Node>("action")?.choice("action", &actions)?;
+        let action = table.required::<&Node>("action")?.supported_choice("action", &actions, &["group"])?;
         let new_name = match action {
             Action::Update => table.unless_empty("new_name")?,
             _ => Some(table.required("new_name")?),

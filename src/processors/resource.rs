@@ -1,6 +1,6 @@
 //! `resource`: edits the attributes of resources.
 
-use super::actions::Actions;
+use super::attributes::Actions;
 use super::{Context, Factory, Failure, Processor, Setup};
 use crate::Signal;
 use crate::config::{ConfigError, Node};

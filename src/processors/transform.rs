@@ -23,6 +23,7 @@ struct Transform {
 fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, ConfigError> {
     let mut groups = Vec::new();
     node.table(|table| {
+        table.unsupported(&["profile_statements", "flatten", "flatten_data"])?;
         let mode = table.or_default("error_mode")?;
         for (key, signal) in LISTS {
             let items = table.node(key).map_or(Ok(&[][..]), Node::items)?;
@@ -55,6 +56,7 @@ fn group(node: &Node, signal: Signal, mode: ErrorMode) -> Result<Statements, Con
         return Statements::compile(std::slice::from_ref(node), &[], signal, None, mode);
     }
     node.table(|table| {
+        table.unsupported(&["shared_cache"])?;
         let (context, mode) = (table.optional("context")?, table.or("error_mode", mode)?);
         let conditions = table.node("conditions").map_or(Ok(&[][..]), Node::items)?;
         Statements::compile(

@@ -96,14 +96,62 @@ fn environment_values_are_filled_in_as_the_collector_does() {
     ] {
         assert_eq!(attributes(&setting(written), &options)["a"], expected, "{written}");
     }
-    assert!(Run::new(&setting("x${env:UNSET}"), options).warning("env_unset").message.contains("line 6"));
     assert!(config_error(&setting("${file:/a}")).message.contains("only ${env:NAME}"));
 }
 
 #[test]
-fn a_mistake_that_an_unset_variable_causes_names_the_variable() {
-    let error = config_error(&setting("${env:TEAM}"));
-    assert!(error.message.contains("TEAM is not set"), "{error}");
+fn an_unset_variable_is_refused_wherever_we_would_read_it() {
+    for (config, line) in [
+        (setting("x${env:TEAM}"), 6),
+        (setting("${env:OTHER:-${env:TEAM}}"), 6),
+        ("probabilistic_sampler:\n  sampling_percentage: ${env:TEAM}".to_owned(), 2),
+        ("genai_redact:\n  content_keys:\n  - ${TEAM}".to_owned(), 3),
+        ("processors: {genai: }\nservice:\n  pipelines:\n    logs:\n      processors: ${TEAM}".to_owned(), 5),
+    ] {
+        let error = config_error(&config);
+        assert!(error.line == line && error.message.contains("TEAM is not set"), "{config}: {error}");
+    }
+}
+
+#[test]
+fn an_unset_variable_does_not_matter_where_nothing_reads_it() {
+    let config = "
+exporters: {otlp: {headers: {key: '${file:/key}', id: '${env:ID}'}}}
+processors:
+  memory_limiter: {limit_mib: '${env:LIMIT}'}
+  attributes/unlisted: {actions: [{key: a, action: insert, value: '${env:A}'}]}
+  attributes: {actions: [{key: a, action: insert, value: '${env:N:-${env:UNUSED}}'}]}
+service: {pipelines: {traces: {processors: [memory_limiter, attributes], exporters: '${env:TO}'}}}";
+    assert_eq!(attributes(config, Options::new(1).set_env("N", "5")), json!({"a": 5}));
+}
+
+#[test]
+fn an_order_that_can_only_be_wrong_is_refused() {
+    for (order, fix) in [
+        ("genai_cost, genai", "put \"genai\" first"),
+        ("genai_metrics, genai", "put \"genai\" first"),
+        ("genai, genai_metrics, genai_cost", "put \"genai_cost\" first"),
+    ] {
+        let defined = "processors: {genai: , genai_cost: , genai_metrics: }";
+        let listed = config_error(&format!(
+            "{defined}\nservice: {{pipelines: {{traces: {{processors: [{order}]}}}}}}"
+        ));
+        assert!(listed.line == 2 && listed.message.ends_with(fix), "{listed}");
+        assert!(config_error(&format!("{}:", order.replace(", ", ":\n"))).message.ends_with(fix));
+    }
+    assert!(Pipeline::new("genai:\ngenai_cost:\ngenai/again:", &Options::new(1)).is_ok());
+}
+
+#[test]
+fn a_processor_of_the_collector_is_named_as_such() {
+    for name in ["deltatocumulative", "delta_to_cumulative", "gen_ai_normalizer", "k8sattributes/pods"] {
+        let message = config_error(&format!("processors: {{{name}: }}")).message;
+        assert!(
+            message.contains("a processor of the Collector") && !message.contains("nearest"),
+            "{message}"
+        );
+    }
+    assert!(config_error("processors: {genainormalizer: }").message.ends_with("or use genai"));
 }
 
 #[test]

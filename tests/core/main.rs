@@ -6,6 +6,7 @@ mod run;
 mod workload;
 
 mod check;
+mod collector_configs;
 mod config;
 mod cost;
 mod derived_metrics;

@@ -307,7 +307,7 @@ fn truncating_counts_characters_and_keeps_messages_readable() {
 fn mistakes_in_the_settings_are_refused() {
     for (settings, message) in [
         ("mode: hash", "needs a secret hash_key"),
-        ("mode: hash, hash_key: '${env:UNSET}'", "needs a secret hash_key"),
+        ("mode: hash, hash_key: '${env:UNSET:-}'", "needs a secret hash_key"),
         ("mode: masks", "the nearest is \"mask\""),
         ("max_length: 5", "needs mode: truncate"),
         ("patterns: ['(']", "not a regular expression"),

@@ -1,6 +1,8 @@
+use opentelemetry_proto::tonic::trace::v1::Span;
 use serde_json::json;
 use spansieve::Request;
 
+use crate::build::{span, traces};
 use crate::peer::{assert_same_change, collector, peer, rows};
 use crate::run::{config_error, example, run, vllm_traces};
 use crate::samples::{logs, metrics, spans};
@@ -47,7 +49,7 @@ fn the_vllm_config_edits_the_recording_alike() {
 #[test]
 fn every_converter_of_one_value_agrees_on_every_type() {
     let functions = "Int Double Bool String Len IsString IsInt IsDouble IsBool IsMap IsList ParseJSON SHA256 SHA512 FNV \
-                     ToLowerCase ToUpperCase Trim Base64Encode";
+                     ToLowerCase ToUpperCase Trim Base64Encode SHA1 MD5 ToKeyValueString ParseKeyValue";
     let calls = functions
         .split(' ')
         .flat_map(|function| VALUES.map(|key| format!("{function}(attributes[\"{key}\"])\n")));
@@ -164,6 +166,11 @@ fn span_editors_agree() {
         set(value = 1, target = attributes["named"])
         append(attributes["list"], "x", ["y", 2])
         append(attributes["text"], values = [true])
+        delete_index(attributes["list"], 1)
+        delete_index(attributes["list"], 0, 3)
+        delete_index(attributes["list"], attributes["int"] - 6, end_index = 3)
+        replace_pattern(attributes["url"], "\\d+", "$$0", SHA1)
+        replace_pattern(attributes["url"], "\\d+", "$$0", MD5)
         delete_key(attributes["map"], "b")
         delete_matching_keys(attributes, "t$")
         keep_keys(attributes, ["int", "text", "missing"])
@@ -184,6 +191,66 @@ fn span_editors_agree() {
         replace_all_patterns(attributes, "key", "^(d.*)$$", "x.$$1")
     "#,
     );
+}
+
+#[test]
+fn delete_index_agrees_on_every_range() {
+    let ranges = (-1..5)
+        .flat_map(|start| (-1..5).map(move |end| format!("{start}, {end}")).chain([start.to_string()]));
+    let statements = ranges.flat_map(|range| {
+        ["[]", "[1, 2, 3]"].map(|list| {
+            let target = format!("span.attributes[\"{list} {range}\"]");
+            [format!("set({target}, {list})"), format!("delete_index({target}, {range})")]
+        })
+    });
+    let statements: Vec<_> = statements.flatten().collect();
+    assert_same_change(&transform("trace_statements", &json!(statements)), &spans());
+}
+
+#[test]
+fn keys_and_values_are_parsed_and_written_alike() {
+    each_value(
+        "trace_statements",
+        "span",
+        &spans(),
+        r#"
+        ParseKeyValue("a=1  b=two=2 a=3 c= =d ")
+        ParseKeyValue("a=\"x y\" 'b c'='it\"s' d=\"\\\"q\\\"\" e=\\\\")
+        ParseKeyValue(" a : 1 ||b:\t日本 ||||", ":", "||")
+        ParseKeyValue("a=1,b=2", pair_delimiter = ",")
+        ParseKeyValue("a=1 b")
+        ParseKeyValue("a='1")
+        ParseKeyValue("  ")
+        ToKeyValueString(attributes, sort_output = true)
+        ToKeyValueString(attributes["map"], ":", ", ", true)
+        ToKeyValueString({"a \"b\"": "c=d"})
+        ToKeyValueString({})
+    "#,
+    );
+}
+
+#[test]
+fn span_names_agree_for_every_kind_and_version() {
+    let keys = json!({
+        "http.request.method": "_OTHER", "http.method": "GET", "http.route": "/a/{id}", "url.template": "/t",
+        "rpc.system.name": "grpc", "rpc.system": "old", "rpc.method": "Shop/Get", "rpc.grpc.method": "Get",
+        "rpc.service": "Shop", "db.system.name": "postgresql", "db.system": "mysql", "db.query.summary": "SELECT t",
+        "db.operation.name": "SELECT", "db.operation": "", "db.namespace": "public", "db.name": "old",
+        "db.collection.name": "t", "db.stored_procedure.name": "p", "server.address": "host", "server.port": 5432,
+        "messaging.system": "kafka", "messaging.operation.name": "send", "messaging.operation": "publish",
+        "messaging.destination.temporary": true, "messaging.destination.anonymous": true,
+        "messaging.destination.template": "q.{n}", "messaging.destination.name": "q.1", "messaging.destination": "q",
+    });
+    let mut random = fastrand::Rng::with_seed(1);
+    let spans = (1..1500).map(|trace| {
+        let own = keys.as_object().unwrap().clone().into_iter().filter(|_| random.u8(..4) == 0).collect();
+        Span { kind: (trace % 6) as i32, ..span(trace, &own) }
+    });
+    let requests = [traces(spans.collect())];
+    for arguments in [r#""1.37.0""#, r#""v1.39", "original""#, r#""1.43.0""#] {
+        let statements = json!([format!("set_semconv_span_name({arguments})")]);
+        assert_same_change(&transform("trace_statements", &statements), &requests);
+    }
 }
 
 #[test]
@@ -290,9 +357,16 @@ fn both_lose_the_batch_under_propagate() {
 
 #[test]
 fn both_refuse_the_same_mistakes() {
-    for statement in
-        [r#"set(name, "x")"#, r#"set(span.name, "\d")"#, "set(span.name)", r#"set(span.name, log.body)"#]
-    {
+    for statement in [
+        r#"set(name, "x")"#,
+        r#"set(span.name, "\d")"#,
+        "set(span.name)",
+        r#"set(span.name, log.body)"#,
+        r#"set_semconv_span_name("1.36.0")"#,
+        r#"set_semconv_span_name("1.37.0", "")"#,
+        r#"set(span.name, ParseKeyValue(span.name, " "))"#,
+        r#"set(span.name, ToKeyValueString(span.attributes, ""))"#,
+    ] {
         let config = transform("trace_statements", &json!([statement]));
         assert_eq!(peer(&config, &spans()).status.code(), Some(2), "{statement}");
         assert_eq!(config_error(&config).line, 1);

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::pipeline::plan::{Layout, type_of};
-use crate::{ConfigError, Options, Signal};
+use crate::pipeline::plan::type_of;
+use crate::{ConfigError, Options, Pipeline, Signal};
 
 #[derive(Clone, Default, PartialEq, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -31,7 +31,7 @@ impl PageConfig {
 
     /// Where a signal has several pipelines, the user's choice runs, or else the host's, or else the first.
     pub fn pipeline_choices(&self, host: &Options) -> Vec<PipelineChoice> {
-        let all = pipeline_names(&self.text, host).unwrap_or_default();
+        let all = Pipeline::pipeline_names(&self.text, host).unwrap_or_default();
         let choices = Signal::ALL.into_iter().filter_map(|signal| {
             let names: Vec<_> = all.iter().filter(|name| type_of(name) == signal.name()).cloned().collect();
             let mut wanted = self.pipelines.iter().chain(&host.pipelines).chain(&names);
@@ -40,11 +40,6 @@ impl PageConfig {
         });
         choices.collect()
     }
-}
-
-fn pipeline_names(text: &str, options: &Options) -> Result<Vec<String>, ConfigError> {
-    let root = crate::config::parse(text, options, &mut Vec::new())?;
-    Layout::read(&root)?.pipelines.iter().map(|(name, _)| name.text().map(str::to_owned)).collect()
 }
 
 #[derive(Serialize)]

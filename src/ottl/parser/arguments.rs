@@ -1,12 +1,14 @@
 //! Matches a call's arguments to the function's parameters, and compiles its patterns.
 
-use super::{Parsed, Parser, unsupported};
+use super::{Parsed, Parser, unknown};
 use crate::config::regex;
 use crate::otlp::Value;
 use crate::ottl::call::{Arguments, Param, Takes};
+use crate::ottl::collector_only;
 use crate::ottl::expr::Expr;
 use crate::ottl::lexer::Token;
 use crate::ottl::path::{Field, Path};
+use crate::wording::quoted;
 
 impl<'t> Parser<'t> {
     pub(super) fn arguments(&mut self, function: Token<'t>, params: &[Param]) -> Parsed<Arguments> {
@@ -24,15 +26,26 @@ impl<'t> Parser<'t> {
                 parser.next += 2;
                 let names = params.iter().map(|param| param.name);
                 let named = names.clone().position(|name| name == start.text);
-                position = named.ok_or_else(|| unsupported("argument", start, names))?;
+                position = named.ok_or_else(|| unknown("argument", start, names))?;
+            }
+            if collector_only::is_extra_argument(function.text, position) {
+                return Err(start.unsupported(format!("only {} is supported", usage())));
             }
             let Some((param, slot @ None)) = given.get_mut(position) else {
                 return Err(start.mistake(format!("one argument too many for {}", usage())));
             };
             position += 1;
-            *slot = Some(fitted(parser.expression()?, param).map_err(|message| start.mistake(message))?);
+            *slot = Some(fitted(parser.expression()?, param, start)?);
             Ok(())
         })?;
+        let mut delimiters = given.iter().filter_map(|(param, expr)| match (param.takes, expr) {
+            (Takes::Delimiter(_), Some(Expr::Str(own))) => Some(own.as_str()),
+            (Takes::Delimiter(default), _) => Some(default),
+            _ => None,
+        });
+        if delimiters.next().is_some_and(|first| delimiters.any(|other| other == first)) {
+            return Err(function.mistake(format!("the delimiters of {} must differ", usage())));
+        }
         let arguments = given.into_iter().map(|(param, expr)| {
             let missing =
                 || function.mistake(format!("the argument {} of {} is missing", param.name, usage()));
@@ -42,8 +55,12 @@ impl<'t> Parser<'t> {
     }
 }
 
-fn fitted(expr: Expr, param: &Param) -> Result<Expr, String> {
-    let must_be = |what: &str| Err(format!("{} must be {what}", param.name));
+fn fitted(expr: Expr, param: &Param, start: Token<'_>) -> Parsed<Expr> {
+    let must_be = |what: &str| Err(start.mistake(format!("{} must be {what}", param.name)));
+    let unsupported =
+        |what: &str| Err(start.unsupported(format!("{what} is not supported as {}", param.name)));
+    let compiled =
+        |pattern: &str| regex(pattern).map(Expr::Pattern).map_err(|problem| start.mistake(problem));
     match (param.takes, &expr) {
         (Takes::Mapping, Expr::Mapping(_)) => Ok(expr),
         (Takes::Mapping, _) => must_be("the name of a converter, such as SHA256"),
@@ -56,12 +73,22 @@ fn fitted(expr: Expr, param: &Param) -> Result<Expr, String> {
         },
         (Takes::Target, _) => must_be("a path, such as span.attributes[\"key\"]"),
         (Takes::MapTarget, _) => must_be("the path of a map, such as span.attributes"),
-        (Takes::Pattern, Expr::Str(pattern)) => regex(pattern).map(Expr::Pattern),
-        (Takes::Glob, Expr::Str(glob)) => regex(&glob_as_regex(glob)).map(Expr::Pattern),
+        (Takes::Pattern, Expr::Str(pattern)) => compiled(pattern),
+        (Takes::Glob, Expr::Str(glob)) => compiled(&glob_as_regex(glob)),
+        (Takes::Pattern | Takes::Glob, Expr::Attribute(..) | Expr::Path(_) | Expr::Call(..)) => {
+            unsupported("a value that is not written out, in quotes,")
+        }
         (Takes::Pattern | Takes::Glob, _) => must_be("written out, in quotes"),
+        (Takes::Text(_, test), Expr::Str(text)) if test(text) => Ok(expr),
+        (Takes::Text(what, _), _) => must_be(what),
+        (Takes::Delimiter(_), Expr::Str(text)) if !text.is_empty() => Ok(expr),
+        (Takes::Delimiter(_), _) => must_be("at least one character, in quotes"),
         (Takes::Count, Expr::Scalar(Value::Int(0..))) => Ok(expr),
         (Takes::Count, _) => must_be("a whole number, 0 or more"),
         (Takes::OneOf(words), Expr::Str(word)) if words.contains(&word.as_str()) => Ok(expr),
+        (Takes::OneOf(_), Expr::Str(word)) if collector_only::is_choice(param.name, word) => {
+            unsupported(&quoted(word))
+        }
         (Takes::OneOf(words), _) => must_be(&format!("one of \"{}\"", words.join("\", \""))),
     }
 }

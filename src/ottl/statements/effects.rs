@@ -28,15 +28,17 @@ pub fn describe(
         written.is_some_and(|(map, key)| read.holder == map.holder() && read.key.name() == Some(key))
     };
     declarations.key_uses.extend(source.reads(signal).skip(skipped).filter(|read| !is_target(read)));
+    let reads_target = name == "append" || source.reads(signal).skip(skipped).any(|read| is_target(&read));
+    let writing = if reads_target { Access::Changes } else { Access::Sets };
 
     let effect = match (written, target.whole_map()) {
-        (Some((map, key)), _) => Some((map, (Access::Sets, Key::Named(key.to_owned())))),
+        (Some((map, key)), _) => Some((map, (writing, Key::Named(key.to_owned())))),
         (None, Some(map)) => on_whole_map(name, second).map(|effect| (map, effect)),
         (None, None) => None,
     };
     if let Some((map, (access, key))) = effect
         && let holder @ Some(_) = map.holder()
-        && (always || access == Access::Sets)
+        && (always || access != Access::Removes)
     {
         declarations.key_uses.push(KeyUse { position, access, key, signal: Some(signal), holder });
     }

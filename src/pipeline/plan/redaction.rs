@@ -1,11 +1,11 @@
 //! Makes sure that every signal is redacted, unless its pipeline says how.
 
-use super::Plan;
-use crate::config::{Content, Node, Position};
-use crate::declarations::{Access, Declarations};
+use super::{Plan, build_stage};
+use crate::config::{Node, Position};
+use crate::declarations::Access;
 use crate::genai::content;
 use crate::pipeline::Stage;
-use crate::processors::{FACTORIES, Setup};
+use crate::processors::FACTORIES;
 use crate::wording::quoted;
 use crate::{ConfigError, Options, Signal};
 
@@ -38,16 +38,8 @@ impl Plan {
             factory.ok_or_else(|| ConfigError::at(Position::default(), "genai_redact is missing"))?;
         let is_taken = self.stages.iter().any(|stage| stage.id == "genai_redact");
         let id = if is_taken { "genai_redact/default" } else { "genai_redact" };
-        let settings = Node { content: Content::Map(Vec::new()), position: Position::default() };
-        let mut setup = Setup {
-            id,
-            options,
-            after_sampler: None,
-            warnings: vec![],
-            declarations: Declarations::default(),
-        };
-        let processor = (factory.build)(&settings, &mut setup)?;
-        Ok(Stage::new(id, factory, setup.declarations, processor))
+        let (stage, _) = build_stage(id, factory, &Node::null(Position::default()), options, None)?;
+        Ok(stage)
     }
 }
 

@@ -3,12 +3,12 @@
 use regex::bytes::Regex;
 use sha2::{Digest, Sha256};
 
-use super::{Failure, Setup};
 use crate::Warning;
 use crate::config::{ConfigError, Content, Literal, Node, Table};
 use crate::declarations::{Access, Fired, Holder, Key, KeyUse};
 use crate::otlp::{Arena, Attributes, Text, Value, text};
 use crate::ottl::stringify;
+use crate::processors::{Failure, Setup};
 
 pub struct Actions(Vec<(Action, Fired)>);
 
@@ -137,7 +137,12 @@ impl Action {
         match self {
             Self::Put { key, when, source } => {
                 uses.extend(source.attribute.as_deref().map(|key| (Access::Reads, named(key))));
-                uses.push((if *when == When::Present { Access::Reads } else { Access::Sets }, named(key)));
+                let access = match when {
+                    When::Present => Access::Reads,
+                    When::Absent => Access::Changes,
+                    When::Always => Access::Sets,
+                };
+                uses.push((access, named(key)));
                 if let Source { attribute: None, fixed: Some(Fixed::Scalar(Literal::Str(name))) } = source
                     && (holder, key.as_str()) == (Holder::Resource, "service.name")
                     && *when != When::Absent
@@ -281,7 +286,7 @@ fn digest(value: Value<'_>) -> String {
 
 impl Failure {
     #[cold]
-    pub(super) fn too_much_growth() -> Self {
+    pub(in crate::processors) fn too_much_growth() -> Self {
         Self("the rules have passed the limit of 256 MiB of new values for one batch".to_owned())
     }
 }

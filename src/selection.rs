@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 
 use regex::bytes::Regex;
 
-use super::Setup;
 use crate::Signal;
 use crate::config::{ConfigError, Literal, Node, Table, matchable};
-use crate::declarations::{Access, Holder, Key, KeyUse};
+use crate::declarations::{Access, Declarations, Holder, Key, KeyUse};
 use crate::otlp::{Attributes, Value, with_points};
 use crate::ottl::{View, stringify};
 
@@ -112,7 +111,7 @@ pub fn uses_patterns(table: &mut Table<'_>) -> Result<bool, ConfigError> {
     // Only sizes a cache.
     table.entry("regexp");
     let types = [("strict", false), ("regexp", true)];
-    table.node("match_type").map_or(Ok(false), |node| node.choice("match_type", &types))
+    table.node("match_type").map_or(Ok(false), |node| node.supported_choice("match_type", &types, &["expr"]))
 }
 
 impl Selection {
@@ -120,7 +119,7 @@ impl Selection {
         table: &mut Table<'_>,
         properties: &Properties,
         signal: Option<Signal>,
-        setup: &mut Setup<'_>,
+        declarations: &mut Declarations,
     ) -> Result<Self, ConfigError> {
         let mut side = |key| {
             let Some(node) = table.node(key) else { return Ok(None) };
@@ -131,7 +130,7 @@ impl Selection {
             for test in &tests {
                 if let Test::Attribute(holder, key, _) = test {
                     let (position, key, holder) = (node.position, Key::Named(key.clone()), Some(*holder));
-                    setup.declarations.key_uses.push(KeyUse {
+                    declarations.key_uses.push(KeyUse {
                         position,
                         access: Access::Reads,
                         key,

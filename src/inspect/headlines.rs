@@ -64,7 +64,10 @@ fn startup(answers: &Answers) -> Option<Headline> {
 }
 
 fn now(answers: &Answers) -> Option<Headline> {
-    let Overview { needs_attention, title, detail } = histograms::overview(&answers.histograms)?;
+    // Spans tell the cause better, so the histograms are asked for it only where there are none.
+    let slow_seconds = (answers.first_token.all.count == 0).then_some(answers.first_token.slow_over);
+    let Overview { needs_attention, title, detail } =
+        histograms::overview(&answers.histograms, slow_seconds)?;
     Some(Headline { topic: "histograms", needs_attention, title, detail })
 }
 

@@ -200,3 +200,12 @@ fn counts_that_keep_falling_in_pages_with_no_start_time_get_a_warning() {
     assert_eq!(records.by_ref().flatten().count(), 4);
     assert_eq!(records.notes()[0].code, "scrapes_ambiguous");
 }
+
+#[test]
+fn rays_names_for_vllms_metrics_are_read_as_vllms() {
+    let normalized = run("", &read_all([&case("ray-vllm.prom")[..]]).0);
+    assert!(normalized.metrics().iter().any(|metric| metric.name == "gen_ai.server.time_to_first_token"));
+    let data: Vec<MetricsData> = normalized.decoded(Signal::Metrics);
+    let resource = data[0].resource_metrics[0].resource.as_ref().unwrap();
+    assert_eq!(object(&resource.attributes)["service.name"], "vllm");
+}

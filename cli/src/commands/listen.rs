@@ -37,7 +37,9 @@ use crate::terminal::say;
 
 /// Receive telemetry from a running server, and on Ctrl-C show what is slow and what it costs
 #[derive(clap::Args)]
-#[command(after_help = crate::status::HELP)]
+#[command(
+    after_help = "Exit status: 0 done, 1 the -o file lacks data that was accepted, 2 bad usage or config, or a port in use."
+)]
 pub struct Args {
     /// Where to receive OTLP over gRPC: a port on 127.0.0.1, or HOST:PORT
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:4317", value_parser = ports::address)]

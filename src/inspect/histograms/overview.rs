@@ -13,7 +13,8 @@ pub struct Overview {
 }
 
 /// It covers every series of the first histogram's name. None if that is not about first tokens.
-pub fn overview(histograms: &[Histogram]) -> Option<Overview> {
+/// Where a p90 is over `slow_seconds`, it also says what to do.
+pub fn overview(histograms: &[Histogram], slow_seconds: Option<f64>) -> Option<Overview> {
     let leader = histograms.first().filter(|histogram| histogram.is_first_token)?;
     let peers = named(histograms, &leader.identity.name);
     let overall = p90(peers.iter().map(|series| &series.total_values))?;
@@ -34,8 +35,10 @@ pub fn overview(histograms: &[Histogram]) -> Option<Overview> {
         detail += &format!(" This is over all {} series.", peers.len());
     }
     let has_worsened = latest.is_some_and(|(p90, _)| p90.value > overall.value * WORSE);
-    let needs_attention = has_worsened || straggler.is_some() || overall.is_past_last_bucket;
-    detail.extend(straggler.into_iter().chain(phases(histograms, &leader.identity.name)));
+    let worst = latest.map_or(overall.value, |(p90, _)| p90.value.max(overall.value));
+    let is_slow = slow_seconds.is_some_and(|limit| worst > limit);
+    let needs_attention = is_slow || has_worsened || straggler.is_some() || overall.is_past_last_bucket;
+    detail.extend(straggler.into_iter().chain(phases(histograms, &leader.identity.name, is_slow)));
     Some(Overview { needs_attention, title, detail })
 }
 
@@ -72,12 +75,20 @@ fn straggler(peers: &[&Histogram]) -> Option<String> {
 }
 
 /// vLLM also times the two phases before a first token, which tells the cause without any spans.
-fn phases(histograms: &[Histogram], first_token: &str) -> Option<String> {
+fn phases(histograms: &[Histogram], first_token: &str, is_slow: bool) -> Option<String> {
     let engine = first_token.strip_suffix("time_to_first_token_seconds")?;
-    let mean = |phase| {
-        let series = named(histograms, &format!("{engine}request_{phase}_time_seconds"));
-        sum(series.iter().map(|series| &series.total_values))?.mean()
+    let mean = |name: &str| sum(named(histograms, name).iter().map(|series| &series.total_values))?.mean();
+    let [queue, prefill] =
+        ["queue", "prefill"].map(|phase| mean(&format!("{engine}request_{phase}_time_seconds")));
+    let (queue, prefill) = queue.zip(prefill)?;
+    let other = mean(first_token)? - queue - prefill;
+    let advice = match queue.max(prefill) {
+        _ if !is_slow => "",
+        longest if other > longest => " Most of the time went outside both.",
+        _ if queue > prefill => " Add replicas or concurrency, not a faster GPU.",
+        _ => " Shorten or cache prompts.",
     };
-    let (queue, prefill) = (mean("queue")?, mean("prefill")?);
-    Some(format!(" On average a request spent {queue:.2} s in the queue and {prefill:.2} s in prefill."))
+    Some(format!(
+        " On average a request spent {queue:.2} s in the queue and {prefill:.2} s in prefill.{advice}"
+    ))
 }

@@ -11,6 +11,7 @@ use crate::data::{DataFormat, DataWriter};
 use crate::output::Destination;
 use crate::status::{BadUsage, Status};
 use crate::summary;
+use crate::terminal::counted;
 
 pub struct Recording {
     pipeline: Pipeline,
@@ -63,7 +64,7 @@ impl Recording {
         report.warnings.extend(self.left_out.map(|(count, reason)| left_out(count, &reason)));
         let has_no_input = report.total("batches_accepted_total") == 0.0;
         let headline = self.data.finish(&report, lost > 0 || has_no_input)?;
-        Ok((format!("{headline}\n\n{}", summary::render(&report)), Status::of(lost, false, &[])))
+        Ok((format!("{headline}\n\n{}", summary::render_briefly(&report)), Status::of(lost, false, &[])))
     }
 
     fn now(&self) -> Option<Timestamp> {
@@ -78,7 +79,6 @@ impl Recording {
         let mut warnings = Vec::new();
         loop {
             self.data.write(output.batches)?;
-            // Notes wait for the summary.
             warnings.extend(output.warnings.into_iter().filter(|warning| warning.severity != Severity::Note));
             if !output.more {
                 return Ok(warnings);
@@ -90,7 +90,7 @@ impl Recording {
 }
 
 fn left_out(count: u64, reason: &str) -> Warning {
-    let requests = crate::terminal::counted(count as f64, "request", "requests");
+    let requests = counted(count as f64, "request", "requests");
     Warning::new(
         "not_recorded",
         "-o",

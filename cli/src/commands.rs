@@ -11,7 +11,8 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::{Native, exit};
+use crate::host::Native;
+use crate::status::exit;
 
 /// Normalizes, prices, scrubs and samples OpenTelemetry data from LLM systems.
 #[derive(Parser)]

@@ -7,46 +7,20 @@ use std::path::{Path, PathBuf};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anyhow::Result;
-use spansieve::{ConfigError, Options, Severity, Warning, files};
+use spansieve::{Options, Severity, Warning, files};
 
-use crate::status::BadUsage;
-use crate::{Host, Native, Settings, terminal};
+use crate::host::{ConfigProblem, Host, HostOptions, Native};
+use crate::status::{BadConfig, BadUsage};
+use crate::terminal;
 
 /// Far more than a config or a price table holds. It keeps a wrong path from filling the memory.
 const MAX_FILE_BYTES: u64 = 64 << 20;
-
-/// A [`ConfigError`] from any host.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Mistake {
-    pub message: String,
-    pub path: String,
-    pub line: u32,
-    pub column: u32,
-}
-
-impl From<ConfigError> for Mistake {
-    fn from(ConfigError { message, path, line, column, .. }: ConfigError) -> Self {
-        Self { message, path, line, column }
-    }
-}
-
-/// A [`Mistake`], drawn with its line.
-#[derive(Debug)]
-pub struct BadConfig(pub String);
-
-impl std::fmt::Display for BadConfig {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for BadConfig {}
 
 pub struct Config {
     pub name: String,
     /// Empty for the default pipeline.
     pub text: String,
-    pub settings: Settings,
+    pub settings: HostOptions,
     /// The config itself and the files that it names.
     pub paths: Vec<PathBuf>,
 }
@@ -60,7 +34,7 @@ impl Config {
         let env = std::env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
         let (seed, env, pipelines) = (getrandom::u64()?, env.collect(), pipelines.to_vec());
-        let settings = Settings { seed, env, pipelines, ..Settings::default() };
+        let settings = HostOptions { seed, env, pipelines, ..HostOptions::default() };
         let Some(path) = path else {
             let name = "the default config".to_owned();
             return Ok(Self { name, text: String::new(), settings, paths: Vec::new() });
@@ -71,7 +45,7 @@ impl Config {
             read(path).map_err(|error| BadUsage(format!("cannot read the config {name}: {error}")))?;
         let mut config = Self { name, text: files::config_text(&bytes), settings, paths: vec![path.into()] };
         let named = host.named_files(&config.text, &config.settings)?;
-        for name in named.map_err(|mistake| config.mistake(mistake))? {
+        for name in named.map_err(|problem| config.error(problem))? {
             let beside_config = path.parent().unwrap_or(path).join(&name);
             let contents = read(&beside_config).map_err(|error| {
                 BadUsage(format!(
@@ -86,13 +60,18 @@ impl Config {
         Ok(config)
     }
 
+    /// None if the user named no config.
+    pub fn given_text(&self) -> Option<&str> {
+        (!self.paths.is_empty()).then_some(&self.text)
+    }
+
     pub fn options(&self) -> Options {
         self.settings.options()
     }
 
     /// The error to end with.
-    pub fn mistake(&self, mistake: impl Into<Mistake>) -> anyhow::Error {
-        let Mistake { message, path, line, column } = mistake.into();
+    pub fn error(&self, problem: impl Into<ConfigProblem>) -> anyhow::Error {
+        let ConfigProblem { message, path, line, column } = problem.into();
         BadConfig(self.draw(Level::ERROR, None, &message, (line, column), &path)).into()
     }
 

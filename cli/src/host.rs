@@ -1,13 +1,26 @@
 //! Where a pipeline runs: linked in, or inside the component.
 
 use anyhow::Result;
-use spansieve::{Encoding, Options, Output, Pipeline, Report, Request};
+use spansieve::{ConfigError, Encoding, Options, Output, Pipeline, Report, Request};
 
-use crate::Mistake;
+/// A [`ConfigError`] from any host.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ConfigProblem {
+    pub message: String,
+    pub path: String,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl From<ConfigError> for ConfigProblem {
+    fn from(ConfigError { message, path, line, column, .. }: ConfigError) -> Self {
+        Self { message, path, line, column }
+    }
+}
 
 /// What goes into the core's [`Options`], in a form that any host can read.
 #[derive(Clone, Default)]
-pub struct Settings {
+pub struct HostOptions {
     pub seed: u64,
     pub env: Vec<(String, String)>,
     pub pipelines: Vec<String>,
@@ -15,7 +28,7 @@ pub struct Settings {
     pub output_encoding: Option<Encoding>,
 }
 
-impl Settings {
+impl HostOptions {
     pub(crate) fn options(&self) -> Options {
         let mut options = Options::new(self.seed);
         for (name, value) in &self.env {
@@ -38,8 +51,16 @@ impl Settings {
 pub trait Host {
     type Pipeline: Running;
 
-    fn named_files(&mut self, config: &str, settings: &Settings) -> Result<Result<Vec<String>, Mistake>>;
-    fn create(&mut self, config: &str, settings: &Settings) -> Result<Result<Self::Pipeline, Mistake>>;
+    fn named_files(
+        &mut self,
+        config: &str,
+        settings: &HostOptions,
+    ) -> Result<Result<Vec<String>, ConfigProblem>>;
+    fn create(
+        &mut self,
+        config: &str,
+        settings: &HostOptions,
+    ) -> Result<Result<Self::Pipeline, ConfigProblem>>;
 }
 
 /// A [`Pipeline`] that is replaying files, and so takes its time from the data.
@@ -85,12 +106,16 @@ pub struct Native;
 impl Host for Native {
     type Pipeline = Pipeline;
 
-    fn named_files(&mut self, config: &str, settings: &Settings) -> Result<Result<Vec<String>, Mistake>> {
-        Ok(Pipeline::named_files(config, &settings.options()).map_err(Mistake::from))
+    fn named_files(
+        &mut self,
+        config: &str,
+        settings: &HostOptions,
+    ) -> Result<Result<Vec<String>, ConfigProblem>> {
+        Ok(Pipeline::named_files(config, &settings.options()).map_err(ConfigProblem::from))
     }
 
-    fn create(&mut self, config: &str, settings: &Settings) -> Result<Result<Pipeline, Mistake>> {
-        Ok(Pipeline::new(config, &settings.options()).map_err(Mistake::from))
+    fn create(&mut self, config: &str, settings: &HostOptions) -> Result<Result<Pipeline, ConfigProblem>> {
+        Ok(Pipeline::new(config, &settings.options()).map_err(ConfigProblem::from))
     }
 }
 

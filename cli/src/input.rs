@@ -6,8 +6,9 @@ use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use spansieve::{Request, files};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use spansieve::files::{InputFile, Records};
+use spansieve::{Request, Warning};
 
 use crate::status::BadUsage;
 use crate::terminal;
@@ -19,8 +20,30 @@ const BAR: &str = "{bar:32.cyan} {decimal_bytes} of {decimal_total_bytes}, {eta}
 const SPINNER: &str = "{spinner:.cyan} {decimal_bytes} read";
 
 pub struct Inputs {
-    readers: Vec<(String, Box<dyn Read>)>,
+    files: Vec<InputFile<'static>>,
     progress: Progress,
+}
+
+/// What there is to say once the inputs have been read.
+pub struct Reading {
+    /// The files and records that could not be read. Each has been reported.
+    pub unreadable: u64,
+    pub notes: Vec<Warning>,
+}
+
+/// A file that is opened when it is first read, since there may be more files than can be open at once.
+struct LazyFile {
+    path: PathBuf,
+    file: Option<File>,
+}
+
+impl Read for LazyFile {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        match &mut self.file {
+            Some(file) => file.read(into),
+            None => self.file.insert(File::open(&self.path)?).read(into),
+        }
+    }
 }
 
 /// The bar, and the errors that are written above it.
@@ -46,39 +69,45 @@ impl Inputs {
         let stdin = [PathBuf::from("-")];
         let paths = if paths.is_empty() { &stdin } else { paths };
 
-        // Files are merged by time, so all are open at once. Past the limit, each says why it is not.
+        // Files that overlap in time are open at once. Past the limit, each says why it is not.
         let _ = rlimit::increase_nofile_limit(u64::MAX);
 
         let mut progress = Progress::new(total_size(paths))?;
-        let mut readers = Vec::<(_, Box<dyn Read>)>::new();
+        let mut files = Vec::new();
         for path in paths {
-            if is_stdin(path) {
-                readers.push(("standard input".to_owned(), Box::new(io::stdin())));
-                continue;
-            }
-            match File::open(path) {
-                Ok(file) => readers.push((path.display().to_string(), Box::new(file))),
+            match open(path, &progress.bar) {
+                Ok(file) => files.push(file),
                 Err(error) => progress.complain(format_args!("{}: {error}", path.display())),
             }
         }
-        Ok(Self { readers, progress })
+        Ok(Self { files, progress })
     }
 
     /// For when data is written to the terminal, which the bar would garble.
-    pub fn hide_progress(&mut self) {
-        self.progress.bar = ProgressBar::hidden();
+    pub fn hide_progress(&self) {
+        self.progress.bar.set_draw_target(ProgressDrawTarget::hidden());
     }
 
-    /// Hands each request to `take`, in order of time, and returns how many files and records could
-    /// not be read. An inner error from `take` refuses that one request; an outer one stops.
+    /// As [`read_with_notes`](Self::read_with_notes), but it shows the notes, and returns how many files
+    /// and records could not be read.
     pub fn read<Refusal: Display>(
         self,
-        mut take: impl FnMut(&Request) -> Result<Result<(), Refusal>>,
+        take: impl FnMut(&Request) -> Result<Result<(), Refusal>>,
     ) -> Result<u64> {
-        let Self { readers, mut progress } = self;
-        let counted: Vec<_> =
-            readers.into_iter().map(|(name, reader)| (name, progress.bar.wrap_read(reader))).collect();
-        for record in files::read(counted) {
+        let Reading { unreadable, notes } = self.read_with_notes(take)?;
+        notes.iter().for_each(|note| terminal::say(terminal::warning_text(note)));
+        Ok(unreadable)
+    }
+
+    /// Hands each request to `take`, in order of time. An inner error from `take` refuses that one
+    /// request; an outer one stops.
+    pub fn read_with_notes<Refusal: Display>(
+        self,
+        mut take: impl FnMut(&Request) -> Result<Result<(), Refusal>>,
+    ) -> Result<Reading> {
+        let Self { files, mut progress } = self;
+        let mut records = Records::from_iter(files);
+        for record in &mut records {
             match record {
                 Ok(record) => take(&record.request)?
                     .unwrap_or_else(|refusal| progress.complain(format_args!("{}: {refusal}", record.place))),
@@ -90,8 +119,28 @@ impl Inputs {
             let unshown = terminal::count((progress.unreadable - MAX_ERRORS_SHOWN) as f64);
             terminal::print_error(format_args!("and {unshown} more, which are not shown"));
         }
-        Ok(progress.unreadable)
+        Ok(Reading { unreadable: progress.unreadable, notes: records.notes() })
     }
+}
+
+fn open(path: &Path, bar: &ProgressBar) -> io::Result<InputFile<'static>> {
+    if is_stdin(path) {
+        return Ok(InputFile::new("standard input", bar.wrap_read(io::stdin())));
+    }
+    let (name, file) = (path.display().to_string(), File::open(path)?);
+    let kind = file.metadata()?.file_type();
+    if kind.is_dir() {
+        return Err(io::Error::other(format!(
+            "this is a folder; name its files, as in {}",
+            path.join("*").display()
+        )));
+    }
+    if !kind.is_file() {
+        // A pipe can be read only once.
+        return Ok(InputFile::new(&name, bar.wrap_read(file)));
+    }
+    let lazy = || LazyFile { path: path.to_owned(), file: None };
+    Ok(InputFile::new(&name, bar.wrap_read(lazy())).with_preview(lazy()))
 }
 
 impl Progress {

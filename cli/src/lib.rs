@@ -6,6 +6,8 @@
 
 mod commands;
 mod config;
+mod data;
+mod findings;
 mod host;
 mod input;
 mod output;
@@ -15,6 +17,5 @@ mod table;
 mod terminal;
 
 pub use commands::{main, process};
-pub use config::Mistake;
-pub use host::{Host, Native, Running, Settings};
+pub use host::{ConfigProblem, Host, HostOptions, Native, Running};
 pub use status::{BadUsage, Status, exit};

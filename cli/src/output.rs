@@ -3,11 +3,11 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result};
 use same_file::Handle;
-use tempfile::TempPath;
+use tempfile::NamedTempFile;
 
 use crate::input::is_stdin;
 use crate::status::BadUsage;
@@ -19,15 +19,14 @@ const INTERRUPTED: i32 = 130;
 pub struct Destination {
     pub name: String,
     pub is_terminal: bool,
-    is_stdout: bool,
+    pub is_stdout: bool,
     writer: BufWriter<Box<dyn Write>>,
     draft: Option<Draft>,
 }
 
 /// A temporary file beside its target, which it replaces in one step. Dropped, it is deleted.
 struct Draft {
-    path: TempPath,
-    file: File,
+    file: NamedTempFile,
     target: PathBuf,
 }
 
@@ -57,7 +56,7 @@ impl Destination {
             (device.is_terminal(), Box::new(device), None)
         } else {
             let draft = Draft::beside(path).map_err(cannot)?;
-            (false, Box::new(draft.file.try_clone()?), Some(draft))
+            (false, Box::new(draft.file.as_file().try_clone()?), Some(draft))
         };
         Ok(Self { name, is_terminal, is_stdout, writer: BufWriter::with_capacity(1 << 16, writer), draft })
     }
@@ -95,34 +94,33 @@ impl Draft {
         let create = |path: &Path| File::options().write(true).create_new(true).open(path);
         let mut drafts = drafts();
         let folder = target.parent().unwrap_or(&target);
-        let (file, path) =
-            tempfile::Builder::new().prefix(".spansieve-").make_in(folder, create)?.into_parts();
-        drafts.push(path.to_path_buf());
+        let file = tempfile::Builder::new().prefix(".spansieve-").make_in(folder, create)?;
+        drafts.push(file.path().to_owned());
         if let Ok(existing) = target.metadata() {
-            file.set_permissions(existing.permissions())?;
+            file.as_file().set_permissions(existing.permissions())?;
         }
-        Ok(Self { path, file, target })
+        Ok(Self { file, target })
     }
 
     fn commit(self) -> io::Result<()> {
-        self.file.sync_all()?;
-        Ok(self.path.persist(self.target)?)
+        self.file.as_file().sync_all()?;
+        Ok(self.file.into_temp_path().persist(self.target)?)
     }
 }
 
-/// The drafts to delete on Ctrl-C, which runs no destructors.
+/// Ctrl-C runs no destructors, so it would leave the drafts behind.
+pub fn delete_drafts_on_interrupt() {
+    // This fails where the signals are ignored already, as under nohup. They then stay ignored.
+    let _ = ctrlc::try_set_handler(|| {
+        for draft in drafts().iter() {
+            let _ = fs::remove_file(draft);
+        }
+        std::process::exit(INTERRUPTED);
+    });
+}
+
 fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
     static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-    static HANDLER: Once = Once::new();
-    HANDLER.call_once(|| {
-        // This fails where the signals are ignored already, as under nohup. They then stay ignored.
-        let _ = ctrlc::try_set_handler(|| {
-            for draft in drafts().iter() {
-                let _ = fs::remove_file(draft);
-            }
-            std::process::exit(INTERRUPTED);
-        });
-    });
     DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -5,25 +5,25 @@ use std::process::ExitCode;
 
 use spansieve::{Severity, Warning};
 
-use crate::config::BadConfig;
 use crate::terminal;
 
-pub const HELP: &str = "Exit status: 0 done, 1 some input could not be read or the output could not be \
-                        written, 2 bad usage or config, 3 warnings under --strict.";
+pub const HELP: &str = "Exit status: 0 done, 1 some input could not be read or processed, or the output \
+                        could not be written, 2 bad usage or config, 3 warnings under --strict.";
 
 /// The exit status. Scripts depend on these numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     Done = 0,
-    /// Some input could not be read, or the output could not be written.
+    /// Some input could not be read or processed, or the output could not be written.
     Incomplete = 1,
     BadUsage = 2,
     Warned = 3,
 }
 
 impl Status {
-    pub(crate) fn of(unreadable: u64, strict: bool, warnings: &[Warning]) -> Self {
-        if unreadable > 0 {
+    /// `lost` counts the files, records and items that could not be read or processed.
+    pub(crate) fn of(lost: u64, strict: bool, warnings: &[Warning]) -> Self {
+        if lost > 0 {
             Self::Incomplete
         } else if strict && warnings.iter().any(|warning| warning.severity == Severity::Warning) {
             Self::Warned
@@ -34,16 +34,14 @@ impl Status {
 }
 
 /// An error in what was asked for, found before any work was done.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct BadUsage(pub String);
 
-impl std::fmt::Display for BadUsage {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for BadUsage {}
+/// An error in a config, drawn with its line.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct BadConfig(pub String);
 
 /// The reader has seen enough, as `head` does. That is no failure.
 pub fn is_closed_pipe(error: &anyhow::Error) -> bool {

@@ -3,30 +3,32 @@
 use std::fmt;
 
 use anstyle::Style;
-use unicode_width::UnicodeWidthStr;
+pub use comfy_table::CellAlignment as Align;
+use comfy_table::presets;
 
 use crate::terminal::{FAINT, PLAIN, plain};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Align {
-    Left,
-    Right,
-}
 
 /// It displays as indented lines, each ending in a newline.
 pub struct Table {
     aligns: Vec<Align>,
+    has_titles: bool,
     rows: Vec<(Style, Vec<String>)>,
 }
 
 impl Table {
     /// Where every title is empty, there is no line of titles.
     pub fn new(columns: &[(&str, Align)]) -> Self {
-        let mut table = Self { aligns: columns.iter().map(|&(_, align)| align).collect(), rows: Vec::new() };
-        if columns.iter().any(|(title, _)| !title.is_empty()) {
+        let has_titles = columns.iter().any(|(title, _)| !title.is_empty());
+        let mut table =
+            Self { has_titles, aligns: columns.iter().map(|&(_, align)| align).collect(), rows: Vec::new() };
+        if has_titles {
             table.styled_row(FAINT, columns.iter().map(|(title, _)| title));
         }
         table
+    }
+
+    pub fn has_rows(&self) -> bool {
+        self.rows.len() > usize::from(self.has_titles)
     }
 
     /// Cells may hold a user's text.
@@ -41,21 +43,13 @@ impl Table {
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let width_of = |column| self.rows.iter().filter_map(move |(_, cells)| cells.get(column));
-        let widths: Vec<usize> = (0..self.aligns.len())
-            .map(|column| width_of(column).map(|cell: &String| cell.width()).max().unwrap_or(0))
-            .collect();
-        for (style, cells) in &self.rows {
-            let mut line = String::new();
-            for ((cell, align), width) in cells.iter().zip(&self.aligns).zip(&widths) {
-                let padding = " ".repeat(width - cell.width());
-                line.extend(match align {
-                    Align::Left => ["  ", cell, &padding],
-                    Align::Right => ["  ", &padding, cell],
-                });
-            }
-            writeln!(f, "{style}{}{style:#}", line.trim_end())?;
+        let mut grid = comfy_table::Table::new();
+        grid.load_style(presets::NOTHING).add_rows(self.rows.iter().map(|(_, cells)| cells));
+        for (column, &align) in grid.column_iter_mut().zip(&self.aligns) {
+            column.set_padding((2, 0)).set_cell_alignment(align);
         }
-        Ok(())
+        // Cells have no line breaks, so each row is one line.
+        let mut lines = grid.lines().zip(&self.rows);
+        lines.try_for_each(|(line, (style, _))| writeln!(f, "{style}{}{style:#}", line.trim_end()))
     }
 }

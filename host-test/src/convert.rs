@@ -1,7 +1,7 @@
 //! Between the WIT's types and the core's, so that one driver serves native and Wasm pipelines.
 
 use spansieve::{Counter, Encoding, Output, Report, Request, Severity, Signal, Warning};
-use spansieve_cli::Mistake;
+use spansieve_cli::ConfigProblem;
 
 use crate::wit;
 
@@ -71,7 +71,7 @@ impl From<wit::Report> for Report {
     }
 }
 
-impl From<wit::ConfigError> for Mistake {
+impl From<wit::ConfigError> for ConfigProblem {
     fn from(wit::ConfigError { message, path, line, column }: wit::ConfigError) -> Self {
         Self { message, path, line, column }
     }

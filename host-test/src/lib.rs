@@ -13,7 +13,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use spansieve::{Output, Report, Request};
-use spansieve_cli::{Host, Mistake, Running, Settings};
+use spansieve_cli::{ConfigProblem, Host, HostOptions, Running};
 use wasmtime::component::{Linker, ResourceAny};
 use wasmtime::{Engine, ResourceLimiter, Store};
 
@@ -77,7 +77,7 @@ impl Instance {
     /// Calls `function` with an `options` resource that lives as long as the call.
     fn call_with_options<T>(
         &self,
-        settings: &Settings,
+        settings: &HostOptions,
         function: impl FnOnce(&wit::Guest, &mut Store<MemoryGauge>, ResourceAny) -> wasmtime::Result<T>,
     ) -> Result<T> {
         self.call(|guest, store| {
@@ -105,17 +105,23 @@ impl Instance {
 impl Host for Instance {
     type Pipeline = Processor;
 
-    fn named_files(&mut self, config: &str, settings: &Settings) -> Result<Result<Vec<String>, Mistake>> {
+    fn named_files(
+        &mut self,
+        config: &str,
+        settings: &HostOptions,
+    ) -> Result<Result<Vec<String>, ConfigProblem>> {
         let names = self.call_with_options(settings, |guest, store, options| {
             guest.call_named_files(store, config, options)
         })?;
-        Ok(names.map_err(Mistake::from))
+        Ok(names.map_err(ConfigProblem::from))
     }
 
-    fn create(&mut self, config: &str, settings: &Settings) -> Result<Result<Processor, Mistake>> {
+    fn create(&mut self, config: &str, settings: &HostOptions) -> Result<Result<Processor, ConfigProblem>> {
         let created = self
             .call_with_options(settings, |guest, store, options| guest.call_create(store, config, options))?;
-        Ok(created.map(|resource| Processor { instance: self.clone(), resource }).map_err(Mistake::from))
+        Ok(created
+            .map(|resource| Processor { instance: self.clone(), resource })
+            .map_err(ConfigProblem::from))
     }
 }
 

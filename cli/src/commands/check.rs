@@ -26,8 +26,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Status> {
     let config = Config::load(Some(&args.config), &[])?;
-    let mut check =
-        spansieve::check(&config.text, &config.options()).map_err(|error| config.mistake(error))?;
+    let mut check = spansieve::check(&config.text, &config.options()).map_err(|error| config.error(error))?;
     let mut unreadable = 0;
     if !args.files.is_empty() {
         unreadable = Inputs::open(&args.files)?

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::{Result, anyhow};
 use spansieve::TraceParent;
 
-use crate::Status;
+use crate::status::Status;
 use crate::table::Align::Left;
 use crate::table::Table;
 

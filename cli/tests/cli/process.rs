@@ -1,13 +1,14 @@
 //! Inputs, the summary, the report and the exit status.
 
 use std::fs::File;
+use std::process::Command;
 
 use serde_json::json;
 
 use crate::sandbox::{Ran, Sandbox};
 
 #[test]
-fn data_goes_to_standard_output_and_the_books_to_standard_error() {
+fn data_goes_to_standard_output_and_the_counts_to_standard_error() {
     let ran = Sandbox::new().run("process traces.jsonl").exits(0);
     let ran = ran.says("Read 130 batches").says("spans 799 799 0 0 0").says("What changed");
     assert_eq!(ran.stdout.matches(r#""spanId""#).count(), 799);
@@ -85,6 +86,42 @@ fn what_cannot_be_read_is_named_and_costs_nothing_else() {
         .says("2 files or records could not be read");
     let report = sandbox.json("report.json");
     assert_eq!((&report["spans"]["received"], &report["batches"]["unreadable"]), (&json!(799), &json!(2)));
+}
+
+#[test]
+fn a_batch_that_a_processor_fails_on_is_status_1_and_empties_no_file() {
+    let sandbox = Sandbox::new();
+    let statement = r#"set(span.attributes["a"], ParseJSON("not JSON"))"#;
+    let transform = json!({"error_mode": "propagate", "trace_statements": [statement]});
+    sandbox.write("failing.yaml", json!({"processors": {"transform": transform}}).to_string());
+    sandbox.write("out.jsonl", "earlier");
+    let ran = sandbox.run("process traces.jsonl -c failing.yaml -o out.jsonl").exits(1);
+    ran.says("wrote nothing to out.jsonl").says("spans 799 0 0 0 799");
+    assert_eq!(sandbox.read("out.jsonl"), "earlier");
+    sandbox.run("inspect traces.jsonl -c failing.yaml").exits(1);
+}
+
+#[test]
+fn there_may_be_more_files_than_can_be_open() {
+    let sandbox = Sandbox::new();
+    for (number, line) in sandbox.read("traces.jsonl").lines().enumerate() {
+        sandbox.write(&format!("parts/{number}.json"), line);
+    }
+    let script = format!("ulimit -n 20; exec '{}' process parts/*", env!("CARGO_BIN_EXE_spansieve"));
+    Ran::from(Command::new("sh").args(["-c", &script]).current_dir(sandbox.path("")))
+        .exits(0)
+        .says("spans 799 799");
+    sandbox.run("process parts").exits(1).says("this is a folder; name its files, as in parts/*");
+}
+
+#[test]
+fn a_note_on_a_file_is_shown_and_reported() {
+    let sandbox = Sandbox::new();
+    sandbox.write("rotated.jsonl", "\0".repeat(100) + &sandbox.read("traces.jsonl"));
+    for command in ["process rotated.jsonl --report report.json", "inspect rotated.jsonl"] {
+        sandbox.run(command).exits(0).says("note[padding_skipped]: rotated.jsonl: skipped 100 NUL bytes");
+    }
+    assert!(sandbox.json("report.json")["notes"].to_string().contains("padding_skipped"));
 }
 
 #[test]

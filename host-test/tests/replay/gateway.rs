@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use spansieve::Request;
-use spansieve_cli::{Host, Running, Settings};
+use spansieve_cli::{Host, HostOptions, Running};
 
 use crate::run::*;
 
@@ -39,16 +39,17 @@ fn the_gateway_filters_renames_and_makes_deltas() {
 #[test]
 fn a_signal_with_no_pipeline_is_refused() {
     let mut processor =
-        instance().create(&example_config("gateway.yaml"), &Settings::default()).unwrap().unwrap();
+        instance().create(&example_config("gateway.yaml"), &HostOptions::default()).unwrap().unwrap();
     let refusal = processor.process(&recording("sdks/openlit/logs.jsonl")[0]).unwrap().unwrap_err();
     assert!(refusal.contains("logs"), "{refusal}");
 }
 
 #[test]
 fn environment_values_come_from_the_host() {
-    let settings = Settings { env: vec![("DECISION_WAIT".into(), "soon".into())], ..Settings::default() };
-    let mistake = instance().create(&example_config("gateway.yaml"), &settings).unwrap().err().unwrap();
-    assert_eq!(mistake.path, "processors.tail_sampling.decision_wait");
+    let settings =
+        HostOptions { env: vec![("DECISION_WAIT".into(), "soon".into())], ..HostOptions::default() };
+    let problem = instance().create(&example_config("gateway.yaml"), &settings).unwrap().err().unwrap();
+    assert_eq!(problem.path, "processors.tail_sampling.decision_wait");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 use spansieve::{Encoding, Report, Request, Warning, files};
-use spansieve_cli::{Host, Native, Running, Settings};
+use spansieve_cli::{Host, HostOptions, Native, Running};
 use spansieve_host::{Component, Instance};
 
 pub fn path(in_repository: &str) -> PathBuf {
@@ -58,7 +58,7 @@ pub fn replay(config: &str, input: &[Request]) -> Replay {
 }
 
 pub fn replay_as(encoding: Encoding, config: &str, input: &[Request]) -> Replay {
-    let settings = |seed| Settings { seed, output_encoding: Some(encoding), ..Settings::default() };
+    let settings = |seed| HostOptions { seed, output_encoding: Some(encoding), ..HostOptions::default() };
     let in_wasm = replay_on(&mut instance(), config, &settings(1), input);
     let native = replay_on(&mut Native, config, &settings(2), input);
     assert!(in_wasm.batches == native.batches, "the component's bytes differ from the native build's");
@@ -66,7 +66,7 @@ pub fn replay_as(encoding: Encoding, config: &str, input: &[Request]) -> Replay 
     in_wasm
 }
 
-pub fn replay_on(host: &mut impl Host, config: &str, settings: &Settings, input: &[Request]) -> Replay {
+pub fn replay_on(host: &mut impl Host, config: &str, settings: &HostOptions, input: &[Request]) -> Replay {
     let mut pipeline = host.create(config, settings).unwrap().unwrap();
     let mut batches = Vec::new();
     let mut keep = |ready| {

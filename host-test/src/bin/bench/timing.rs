@@ -5,7 +5,7 @@ use std::hint::black_box;
 use anyhow::{Result, anyhow};
 use cpu_time::ProcessTime;
 use spansieve::{Encoding, Request};
-use spansieve_cli::{Host, Running, Settings};
+use spansieve_cli::{Host, HostOptions, Running};
 
 pub fn cpu_seconds<T>(work: impl FnOnce() -> Result<T>) -> Result<(f64, T)> {
     let start = ProcessTime::now();
@@ -24,8 +24,8 @@ pub fn median_of(runs: usize, mut sample: impl FnMut() -> Result<f64>) -> Result
 
 /// With no `output_encoding`, output is encoded as the input is.
 pub fn create<H: Host>(host: &mut H, config: &str, output_encoding: Option<Encoding>) -> Result<H::Pipeline> {
-    let settings = Settings { seed: 0x5eed, output_encoding, ..Settings::default() };
-    host.create(config, &settings)?.map_err(|mistake| anyhow!("{}: {}", mistake.path, mistake.message))
+    let settings = HostOptions { seed: 0x5eed, output_encoding, ..HostOptions::default() };
+    host.create(config, &settings)?.map_err(|problem| anyhow!("{}: {}", problem.path, problem.message))
 }
 
 pub fn feed(

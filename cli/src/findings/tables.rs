@@ -178,11 +178,19 @@ fn histograms(out: &mut dyn Write, histograms: &[Value]) -> Result<()> {
                 }
                 title = format!("  {}", distinction(series, peers));
             }
-            let figures = cells(&total, &series["total"]).chain(cells(&window, &series["last_window"]));
+            let figures =
+                statistics(&total, &series["total"]).chain(statistics(&window, &series["last_window"]));
             table.row([title].into_iter().chain(figures));
         }
     }
     finish(out, &table, histograms.len(), MAX_HISTOGRAMS)
+}
+
+/// A quantile in the open last bucket is only known to be over its figure.
+fn statistics<'a>(columns: &'a [Column<'_>], row: &'a Value) -> impl Iterator<Item = String> {
+    let is_bound = |field: &str| list(&row["past_last_bucket"]).iter().any(|past| past == field);
+    (columns.iter().zip(cells(columns, row)))
+        .map(move |((.., field, _), cell)| if is_bound(field) { format!(">{cell}") } else { cell })
 }
 
 /// Those labels that tell a series from the others of its name, each value once.
@@ -218,7 +226,7 @@ fn usage(out: &mut dyn Write, findings: &Value) -> Result<()> {
         table(out, &columns, list(&usage[format!("by_{group}")]), MAX_ROWS)?;
     }
     let columns: [Column<'_>; _] = [
-        ("dearest traces", Left, "trace_id", text),
+        ("most expensive traces", Left, "trace_id", text),
         ("calls", Right, "calls", count),
         ("tokens", Right, "tokens", count),
         ("cost", Right, "cost_usd", dollars),
@@ -242,7 +250,7 @@ fn soundness(out: &mut dyn Write, soundness: &Value) -> Result<()> {
         ("missing_parents", "spans whose parent is missing, by service"),
     ];
     if lists.iter().any(|(field, _)| !list(&soundness[field]).is_empty()) {
-        heading(out, "Is the telemetry sound?")?;
+        heading(out, "How good is the telemetry?")?;
     }
     lists.into_iter().try_for_each(|(field, title)| {
         table(

@@ -9,6 +9,7 @@ use anyhow::Result;
 use spansieve::inspect::{Findings, Inspection};
 
 use crate::config::Config;
+use crate::status::BadUsage;
 use crate::summary;
 use crate::terminal::{STRONG, warning_text};
 
@@ -20,6 +21,9 @@ pub struct FindingsArgs {
     /// A first token is slow if it took longer than this
     #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = seconds)]
     slow: f64,
+    /// Also show usage and cost by this attribute, which a call may inherit from an ancestor; may be repeated
+    #[arg(long, value_name = "KEY")]
+    by: Vec<String>,
 }
 
 fn seconds(text: &str) -> Result<f64, &'static str> {
@@ -29,8 +33,12 @@ fn seconds(text: &str) -> Result<f64, &'static str> {
 
 impl FindingsArgs {
     pub fn inspection(&self, config: &Config) -> Result<Inspection> {
-        Inspection::new(config.given_text(), &config.options(), self.slow)
-            .map_err(|error| config.error(error))
+        let mut inspection = Inspection::new(config.given_text(), &config.options(), self.slow)
+            .map_err(|error| config.error(error))?;
+        for key in &self.by {
+            inspection.group_by(key).map_err(|error| BadUsage(format!("--by: {error}")))?;
+        }
+        Ok(inspection)
     }
 
     pub fn print(&self, findings: &Findings, config: &Config) -> Result<()> {

@@ -20,20 +20,30 @@ const BAR_CELLS: usize = 12;
 
 /// Paragraphs with blank lines between them, ending in a newline.
 pub fn render(report: &Report) -> String {
+    paragraphs(report, true).join("\n")
+}
+
+/// Without what changed and without notes, for when findings follow that have them.
+#[cfg(feature = "listen")]
+pub fn render_briefly(report: &Report) -> String {
+    paragraphs(report, false).join("\n")
+}
+
+fn paragraphs(report: &Report, in_full: bool) -> Vec<String> {
     let processors = (report.counters.chunk_by(|a, b| a.label("processor") == b.label("processor")))
         .filter_map(|rows| Some(Rows { name: rows.first()?.label("processor")?, rows }));
     let (samplers, others): (Vec<_>, Vec<_>) = processors.partition(Rows::is_sampler);
 
     let mut paragraphs = Vec::from_iter(counts(report));
     paragraphs.extend(sizes(report));
-    paragraphs.extend(changes(&others));
+    paragraphs.extend(changes(&others).filter(|_| in_full));
     let samplers = samplers.iter().filter(|sampler| sampler.get("policy_evaluated_total") > 0.0);
     paragraphs.extend(samplers.map(|sampler| sampling(sampler, report)));
     // Warnings come last, where the eye is.
-    for severity in [Severity::Note, Severity::Warning] {
+    for severity in in_full.then_some(Severity::Note).into_iter().chain([Severity::Warning]) {
         paragraphs.extend(report.warnings.iter().filter(|w| w.severity == severity).map(warning_text));
     }
-    paragraphs.join("\n")
+    paragraphs
 }
 
 /// The spans, data points and log records that were lost because a processor failed on their batch.

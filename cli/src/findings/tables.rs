@@ -212,7 +212,11 @@ fn usage(out: &mut dyn Write, findings: &Value) -> Result<()> {
         return Ok(());
     }
     heading(out, "What does it cost?")?;
-    for group in ["model", "service", "agent"] {
+    estimate(out, usage)?;
+    let fixed = ["model", "service", "agent"].map(|group| (group, &usage[format!("by_{group}")]));
+    let chosen =
+        usage["by_attribute"].as_object().into_iter().flatten().map(|(key, rows)| (key.as_str(), rows));
+    for (group, rows) in fixed.into_iter().chain(chosen) {
         let columns: [Column<'_>; _] = [
             (group, Left, "name", text),
             ("calls", Right, "calls", count),
@@ -223,7 +227,7 @@ fn usage(out: &mut dyn Write, findings: &Value) -> Result<()> {
             ("cost", Right, "cost_usd", dollars),
             ("finish reasons", Left, "finish_reasons", tallies),
         ];
-        table(out, &columns, list(&usage[format!("by_{group}")]), MAX_ROWS)?;
+        table(out, &columns, list(rows), MAX_ROWS)?;
     }
     let columns: [Column<'_>; _] = [
         ("most expensive traces", Left, "trace_id", text),
@@ -236,9 +240,29 @@ fn usage(out: &mut dyn Write, findings: &Value) -> Result<()> {
     let columns: [Column<'_>; _] = [
         ("tool loops", Left, "trace_id", text),
         ("repeats", Right, "repeats", count),
+        ("trace's cost", Right, "cost_usd", dollars),
         ("tool", Left, "tool", text),
     ];
     table(out, &columns, loops, MAX_ROWS)
+}
+
+/// Sampled spans stand for more than themselves, so what is in the input is not what was spent.
+fn estimate(out: &mut dyn Write, usage: &Value) -> Result<()> {
+    if usage["estimate"].is_null() {
+        return Ok(());
+    }
+    let mut weighted = with(&usage["estimate"], "name", "estimated before sampling".to_owned());
+    if usage["cost_usd"].is_null() {
+        weighted["cost_usd"] = Value::Null;
+    }
+    let columns: [Column<'_>; _] = [
+        ("", Left, "name", text),
+        ("calls", Right, "calls", count),
+        ("input", Right, "input_tokens", count),
+        ("output", Right, "output_tokens", count),
+        ("cost", Right, "cost_usd", dollars),
+    ];
+    table(out, &columns, &[with(usage, "name", "in this data, as below".to_owned()), weighted], MAX_ROWS)
 }
 
 fn soundness(out: &mut dyn Write, soundness: &Value) -> Result<()> {

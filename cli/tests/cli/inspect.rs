@@ -49,3 +49,39 @@ fn a_name_cannot_drive_the_terminal() {
     sandbox.write("odd.json", request.to_string());
     assert_shows(&sandbox.run("inspect odd.json").exits(0), &[r"\u{7}bell\rback", r"\u{1b}[2Jclear"]);
 }
+
+#[test]
+fn cost_is_shown_by_attribute_for_a_loop_and_before_sampling() {
+    let sandbox = Sandbox::new();
+    let span = |id: u8, attributes: Value| {
+        let pairs = attributes.as_object().unwrap().iter().map(|(key, value)| {
+            json!({"key": key, "value": {if value.is_string() { "stringValue" } else { "intValue" }: value}})
+        });
+        let parent = (id > 1).then_some("0000000000000001");
+        json!({"traceId": "1".repeat(32), "spanId": format!("{id:016x}"), "parentSpanId": parent,
+               "traceState": "ot=th:c", "attributes": Value::from_iter(pairs)})
+    };
+    let call = json!({"gen_ai.operation.name": "chat", "gen_ai.request.model": "own",
+                      "gen_ai.usage.input_tokens": 1_000_000, "gen_ai.usage.output_tokens": 0});
+    let tool = json!({"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "find", "gen_ai.tool.call.arguments": "{}"});
+    let mut spans = vec![span(1, json!({"tenant": "acme", "team": "search"})), span(2, call)];
+    spans.extend((3..9).map(|id| span(id, tool.clone())));
+    sandbox.write("run.json", json!({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}).to_string());
+    sandbox.write(
+        "prices.yaml",
+        "processors: {genai: {}, genai_cost: {prices: [{model: own, input: 2, output: 2}]}}",
+    );
+
+    // A threshold of c keeps one trace in four.
+    assert_shows(
+        &sandbox.run("inspect run.json -c prices.yaml --by tenant --by team").exits(0),
+        &[
+            "acme 1 0 1,000,000 - 0 $2.00",
+            "search 1 0 1,000,000 - 0 $2.00",
+            "in this data, as below 1 1,000,000 0 $2.00",
+            "estimated before sampling 4 4,000,000 0 $8.00",
+            "6 $2.00 find",
+        ],
+    );
+    sandbox.run("inspect run.json --by gen_ai.input.messages").exits(2).says("--by: ");
+}

@@ -27,7 +27,7 @@ mod usage_keys;
 mod words;
 
 pub use call_attributes::{CallAttributes, MAX_TOKENS, RepeatMark, Side, Usage};
-pub use call_item::CallItem;
+pub use call_item::{CallItem, TracePlace};
 pub use conventions::Conventions;
 pub use dialect::Dialect;
 pub use dialects::{DIALECTS, DialectSet, engine_of, engine_of_metric};

@@ -1,5 +1,7 @@
 //! What the attributes of a span or a log record say about a model call or a tool call.
 
+use bstr::ByteSlice;
+
 use super::call_field::{CallField, CountKind};
 use super::call_item::CallItem;
 use super::dialects::{is_engine, is_framework};
@@ -189,7 +191,7 @@ impl<'a> CallAttributes<'a> {
             CallField::Repeated(kind) => *pending.repeated.count_mut(kind) = token_count(value),
             CallField::EstimatedTokens => pending.is_estimated = true,
             CallField::ImplausibleTokens => self.has_implausible_count = true,
-            CallField::UnreadTokens if token_count(value) > Some(0) => self.unread_count = Some(key),
+            CallField::UnreadTokens if holds_counts(key, value) => self.unread_count = Some(key),
             CallField::ErrorType => (self.error_type, self.failed) = (Some(value), true),
             CallField::FinishReasons => self.finish_reasons = Some(value),
             CallField::EngineLatency => self.side = Side::Engine,
@@ -267,4 +269,14 @@ impl Usage {
 
 fn is_true(value: Value<'_>) -> bool {
     value == Value::Bool(true) || value.as_text().is_some_and(|text| text.eq_ignore_ascii_case(b"true"))
+}
+
+/// A number under a key such as `cpu.usage` counts no tokens.
+fn holds_counts(key: Text<'_>, value: Value<'_>) -> bool {
+    let names_tokens = |text: &[u8]| text.contains_str("oken");
+    match value {
+        Value::Map(map) => map.iter().any(|(key, _)| names_tokens(key)),
+        Value::Str(text) if text.starts_with(b"{") => names_tokens(text),
+        _ => token_count(value) > Some(0) && (names_tokens(key) || key.ends_with(b"count")),
+    }
 }

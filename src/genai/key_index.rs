@@ -57,7 +57,9 @@ impl KeyInfo {
         } else if key.starts_with(keys::IMPLAUSIBLE.as_bytes()) {
             Some(CallField::ImplausibleTokens)
         } else {
-            let is_known = usage_side.is_some() || content::is_metadata(key);
+            // A library lists its own totals. A bare name, or a near miss of a standard one, may be anyone's.
+            let is_own = key.contains(&b'.') && !key.starts_with(b"gen_ai.usage.");
+            let is_known = is_own && (usage_side.is_some() || content::is_metadata(key));
             listed.call_field.or((!is_known && is_named_like_a_count(key)).then_some(CallField::UnreadTokens))
         };
         Self { content, usage_side, call_field, ..listed }

@@ -45,9 +45,11 @@ pub fn usage_side(key: &[u8]) -> Option<UsageSide> {
     }
 }
 
-/// Whether a key ends as libraries usually name a call's input or output count.
+/// Whether a key ends as libraries usually name a call's count of tokens, or a dump of its counts.
 pub fn is_named_like_a_count(key: &[u8]) -> bool {
-    const NAMES: [&str; 12] = [
+    const NAMES: [&str; 14] = [
+        "usage",
+        "totaltokens",
         "inputtokens",
         "prompttokens",
         "outputtokens",

@@ -141,10 +141,8 @@ impl Pricer {
                 // A second genai_cost writes another attribute, and changes nothing in the table.
                 let id = id.filter(|_| is_new && item.notes.cost.is_none());
                 if turn == Turn::Now {
-                    let is_first = id.and_then(|id| calls.get_mut(id)).map_or(share.is_call, |call| {
-                        call.cost += cost.usd;
-                        call.priced_by.replace(library).is_none()
-                    });
+                    let is_first =
+                        id.and_then(|id| calls.add_cost(id, library, cost.usd)).unwrap_or(share.is_call);
                     if is_new {
                         self.totals.add(cost.usd, is_first);
                     }

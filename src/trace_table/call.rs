@@ -51,6 +51,8 @@ pub struct Call {
     /// The item that was counted names no model.
     pub awaits_model: bool,
     pub priced_by: Option<Library>,
+    /// It is a sum that could not be priced, and a call beneath it could.
+    has_priced_part: bool,
     /// In US dollars.
     pub cost: f64,
     /// What it would have cost as a part of a sum, or what this sum's parts would have.
@@ -109,7 +111,19 @@ impl Calls {
     /// Whether it has a cost, of its own or as part of a sum, or needs none.
     pub fn is_priced(&self, id: CallId) -> bool {
         let has_cost = |id| self.get(id).is_some_and(|call| call.priced_by.is_some());
-        has_cost(id) || self.get(id).is_some_and(|call| call.is_free() || call.sum().is_some_and(has_cost))
+        has_cost(id)
+            || self.get(id).is_some_and(|call| {
+                call.is_free() || call.has_priced_part || call.sum().is_some_and(has_cost)
+            })
+    }
+
+    /// Says whether this is the call's first cost. None if the call has been forgotten.
+    pub fn add_cost(&mut self, id: CallId, library: Library, cost: f64) -> Option<bool> {
+        let call = self.get_mut(id)?;
+        call.cost += cost;
+        let is_first = call.priced_by.replace(library).is_none();
+        call.sum().and_then(|sum| self.get_mut(sum)).into_iter().for_each(|sum| sum.has_priced_part = true);
+        Some(is_first)
     }
 
     pub(super) fn create(&mut self, first: &Description, counted_on: CountedOn) -> CallId {
@@ -131,6 +145,7 @@ impl Calls {
             is_measured: false,
             awaits_model: false,
             priced_by: None,
+            has_priced_part: false,
             cost: 0.0,
             compared_cost: 0.0,
             compared_parts: 0,

@@ -1,6 +1,6 @@
 //! What is remembered of one trace.
 
-use super::description::{CallId, Description};
+use super::description::{CallId, Description, Period};
 use super::dimensions::{DimensionId, Label};
 use super::small_map::SmallMap;
 use super::tools::ToolCalls;
@@ -139,8 +139,11 @@ impl TraceRecord {
         self.calls.iter().chain(self.details().into_iter().flat_map(|details| &details.sums))
     }
 
-    pub fn has_token_counts(&self) -> bool {
-        self.descriptions().any(|description| !description.tokens.is_zero())
+    /// Whether a call with counts of tokens ran within this time, or this time within it.
+    pub fn has_usage_during(&self, start: Timestamp, end: Timestamp) -> bool {
+        let nearby =
+            self.calls.get(self.neighbours(start)).unwrap_or_default().iter().chain(self.latest_sums());
+        nearby.filter(|own| !own.tokens.is_zero()).any(|own| own.period().is_nested(Period { start, end }))
     }
 
     pub fn tools(&self) -> Option<&ToolCalls> {

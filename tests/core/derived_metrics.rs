@@ -17,7 +17,7 @@ fn derive(settings: &str) -> String {
 }
 
 /// The latest point of each series of a metric, with its labels. A counter's value is given as a sum.
-fn series(run: &Run, name: &str) -> Vec<(Value, HistogramDataPoint)> {
+pub fn series(run: &Run, name: &str) -> Vec<(Value, HistogramDataPoint)> {
     let points =
         run.metrics().into_iter().filter(|metric| metric.name == name).flat_map(|metric| match metric.data {
             Some(Data::Histogram(histogram)) => histogram.data_points,
@@ -35,7 +35,7 @@ fn series(run: &Run, name: &str) -> Vec<(Value, HistogramDataPoint)> {
 }
 
 /// The count and the sum over the series that have these labels.
-fn totals(run: &Run, name: &str, labels: &Value) -> (u64, f64) {
+pub fn totals(run: &Run, name: &str, labels: &Value) -> (u64, f64) {
     let fits = |own: &Value| labels.as_object().unwrap().iter().all(|(key, value)| own[key] == *value);
     let points = series(run, name).into_iter().filter(|(own, _)| fits(own));
     points.fold((0, 0.0), |(count, sum), (_, point)| (count + point.count, sum + point.sum()))

@@ -5,6 +5,7 @@ mod build;
 mod run;
 mod workload;
 
+mod chargeback;
 mod check;
 mod collector_configs;
 mod config;

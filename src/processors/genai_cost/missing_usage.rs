@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use crate::genai::{CallAttributes, CallItem, keys};
-use crate::otlp::TraceId;
+use crate::genai::{CallAttributes, CallItem, TracePlace, keys};
 use crate::trace_table::{CallId, Provisional, TraceTable, USUAL_DELAY};
 use crate::wording::{counted, plain};
 use crate::{Timestamp, Warning};
@@ -30,7 +29,7 @@ pub struct MissingUsage {
     id: String,
     without_id: Provisional<Suspect>,
     with_id: Provisional<Suspect>,
-    unread: Provisional<(TraceId, Suspect)>,
+    unread: Provisional<(TracePlace, Suspect)>,
     /// By [`Gap`]: the number of calls, and some names.
     gaps: [(u64, BTreeSet<String>); 4],
 }
@@ -61,7 +60,7 @@ impl MissingUsage {
     /// For an item that has counts, and is no call that we know. It may only repeat the calls of its trace.
     pub fn add_unread(&mut self, item: &CallItem<'_, '_>, call: &CallAttributes<'_>, now: Timestamp) {
         let gap = if call.has_implausible_count { Gap::Implausible } else { Gap::UnknownKeys };
-        self.unread.push(None, (item.place.trace_id, (gap, call.unread_count.map(plain))), now);
+        self.unread.push(None, (item.place, (gap, call.unread_count.map(plain))), now);
     }
 
     pub fn settle(&mut self, table: &TraceTable, now: Timestamp, draining: bool) {
@@ -72,8 +71,9 @@ impl MissingUsage {
                 self.confirm(suspect);
             }
         }
-        while let Some((_, (trace_id, suspect))) = self.unread.pop_due(now, draining) {
-            if !table.get(trace_id).is_some_and(|trace| trace.has_token_counts()) {
+        while let Some((_, (place, suspect))) = self.unread.pop_due(now, draining) {
+            if !table.get(place.trace_id).is_some_and(|trace| trace.has_usage_during(place.start, place.end))
+            {
                 self.confirm(suspect);
             }
         }

@@ -26,15 +26,15 @@ pub struct Charge {
 }
 
 impl Charge {
-    /// `usage` is what the item adds to totals.
+    /// `usage` and `cost` are what the item adds to totals.
     pub fn of(
         item: &CallItem<'_, '_>,
         call: &CallAttributes<'_>,
-        usage: Usage,
+        (usage, cost): (Usage, Option<f64>),
         labels: LabelSet,
         conventions: Conventions,
     ) -> Self {
-        let (share, cost) = (item.notes.share, item.cost());
+        let share = item.notes.share;
         let mut charge = Self {
             labels,
             measurements: SmallVec::new(),
@@ -99,6 +99,12 @@ impl Charge {
             }
         }
         self.add(measure, Some(rest as f64));
+    }
+
+    /// For when another item of the call has brought its tokens.
+    pub fn keep_only_cost(&mut self) {
+        self.measurements.retain(|own| own.measure == Measure::Cost);
+        (self.tokens, self.is_call) = (0, false);
     }
 
     pub fn cost(&self) -> f64 {

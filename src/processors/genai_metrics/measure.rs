@@ -103,10 +103,11 @@ impl Meter {
     /// Adds what has waited long enough to the series.
     pub fn settle(&mut self, settings: &MetricsSettings, cx: &mut Context<'_, '_>) {
         let (table, mut done) = (&cx.shared.traces, Vec::new());
-        while let Some((call, charge)) = self.without_model.pop_due(cx.now, cx.draining) {
-            if !call.and_then(|call| table.calls.get(call)).is_some_and(|call| call.is_measured) {
-                self.route(charge, settings, table, cx.now);
+        while let Some((call, mut charge)) = self.without_model.pop_due(cx.now, cx.draining) {
+            if call.and_then(|call| table.calls.get(call)).is_some_and(|call| call.is_measured) {
+                charge.keep_only_cost();
             }
+            self.route(charge, settings, table, cx.now);
         }
         self.waiting.take_due(cx.now, cx.draining, &mut done);
         done.into_iter().for_each(|charge| self.add_charge(charge, settings, table, cx.now));
@@ -124,6 +125,9 @@ impl Meter {
 
     /// Adds a charge to the series, or has it wait for its dimensions.
     fn route(&mut self, mut charge: Charge, settings: &MetricsSettings, table: &TraceTable, now: Timestamp) {
+        if charge.measurements.is_empty() && !charge.lacks_cost {
+            return;
+        }
         if !charge.is_complete() && (charge.look_up(&self.dimensions, table) || charge.may_be_alone) {
             self.waiting.add(charge, now);
         } else {
@@ -218,11 +222,13 @@ impl MeasuredItem<'_, '_, '_> {
         if usage.is_some() || (share.is_call && !call.has_usage()) {
             self.finish_reasons(&labels);
         }
+        let awaited = CallId::of(self.item.notes)
+            .filter(|_| share.repeats_log)
+            .and_then(|id| self.shared.traces.calls.get(id));
+        let stands_in_for_log = usage.is_some() && awaited.is_some_and(|call| !call.awaits_model);
+        let cost = self.item.cost().or(self.item.notes.cost.filter(|_| stands_in_for_log));
         let mut charge =
-            Charge::of(self.item, call, usage.unwrap_or_default(), labels, self.settings.conventions);
-        if charge.measurements.is_empty() {
-            return;
-        }
+            Charge::of(self.item, call, (usage.unwrap_or_default(), cost), labels, self.settings.conventions);
         if self.settings.conventions == Conventions::Genai0_1 && usage.is_none() {
             charge.labels.extra = self.error_type().map(|error| (keys::ERROR_TYPE, error));
         }

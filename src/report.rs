@@ -49,6 +49,13 @@ impl Report {
             .fold(0.0, |sum, counter| sum + counter.value)
     }
 
+    /// The price table that calls were looked up in, if any were, as in `genai-prices 0.4.1 of 2026-12-21`.
+    pub fn price_table(&self) -> Option<String> {
+        let table = self.counters.iter().find(|own| own.name == "price_table_loaded" && own.value > 0.0)?;
+        let date = table.label("date").filter(|date| !date.is_empty()).map(|date| format!(" of {date}"));
+        Some(format!("{}{}", table.label("version")?, date.unwrap_or_default()))
+    }
+
     /// The report as `--report` writes it.
     pub fn to_json(&self) -> String {
         format!("{:#}", self.to_value())

@@ -5,8 +5,10 @@ mod missing_usage;
 mod overrides;
 mod prices;
 mod rates;
+mod seller;
 mod table;
 mod totals;
+mod unpriced;
 
 use self::bill::Bill;
 use self::missing_usage::MissingUsage;
@@ -79,6 +81,7 @@ impl Processor for CostProcessor {
     fn diagnose(&self, diagnosis: &mut Diagnosis<'_>) {
         let Pricer { prices, totals, missing_usage } = &self.pricer;
         totals.diagnose(prices.table.version(), diagnosis.warnings);
+        diagnosis.warnings.extend(prices.table.staleness());
         missing_usage.diagnose(totals.calls(), diagnosis.warnings);
     }
 
@@ -86,11 +89,7 @@ impl Processor for CostProcessor {
         let Pricer { prices, totals, missing_usage } = &self.pricer;
         totals.count(counters);
         counters.add("calls_without_usage_total", &[], missing_usage.calls());
-        counters.add(
-            "price_table_loaded",
-            &[("version", prices.table.version())],
-            prices.table.is_loaded().into(),
-        );
+        prices.table.count(counters);
     }
 }
 

@@ -1,3 +1,5 @@
+mod sellers;
+
 use opentelemetry_proto::tonic::trace::v1::Span;
 use serde_json::{Value, json};
 use spansieve::{Options, Pipeline, Signal};
@@ -182,7 +184,8 @@ fn vllm_s_traffic_never_loads_the_table() {
     let run = run(COST, &vllm_traces());
     let report = run.report();
     let loaded = report.counters.iter().find(|counter| counter.name == "price_table_loaded").unwrap();
-    assert_eq!((loaded.label("version"), loaded.value), (Some("genai-prices 0.2.1"), 0.0));
+    assert_eq!((loaded.label("version"), loaded.value), (Some("genai-prices 0.4.1"), 0.0));
+    assert_eq!(report.price_table(), None);
     assert_eq!((run.warnings(), run.total("calls_unpriced_total")), (vec![], 384));
 }
 

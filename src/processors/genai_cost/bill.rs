@@ -1,6 +1,6 @@
 use crate::Timestamp;
-use crate::genai::{CallAttributes, CallItem, Side, Usage, token_count};
-use crate::otlp::Text;
+use crate::genai::{CallAttributes, CallItem, Usage, token_count};
+use crate::otlp::{Text, Value};
 
 /// Prices change at midnight and, for off-peak hours, on the half hour.
 const PERIOD_NANOS: u64 = 15 * 60 * 1_000_000_000;
@@ -8,21 +8,24 @@ const PERIOD_NANOS: u64 = 15 * 60 * 1_000_000_000;
 /// All that decides what a call costs.
 pub struct Bill<'a> {
     pub tariff: Tariff<'a>,
+    /// Only the user's own prices can depend on it.
+    pub service: Text<'a>,
     pub tokens: Tokens,
     /// Counts of tokens that have rates of their own, by the price table's names for them.
     pub details: Vec<(&'static str, u64)>,
+    pub now: Timestamp,
 }
 
-/// All that decides a call's rates, but its length. A name that the span lacks is empty.
+/// All that decides a call's list rates, but its length. A name that the span lacks is empty.
 #[derive(Clone, Copy, Default, Hash)]
 pub struct Tariff<'a> {
     pub provider: Text<'a>,
     /// The model that answered, then the one asked for, which may be only a deployment's name.
     pub models: [Text<'a>; 2],
-    pub service: Text<'a>,
     pub server: Text<'a>,
     pub service_tier: Text<'a>,
-    pub is_self_hosted: bool,
+    /// The counts are sums over the requests of a batch job.
+    pub is_batch_job: bool,
     /// The start of the quarter of an hour in which the call began.
     pub time: Timestamp,
 }
@@ -38,13 +41,11 @@ pub struct Tokens {
 }
 
 impl<'a> Bill<'a> {
-    pub fn of(item: &CallItem<'_, 'a>, facts: &CallAttributes<'a>, usage: Usage, now: Timestamp) -> Self {
+    pub fn of(item: &CallItem<'_, 'a>, call: &CallAttributes<'a>, usage: Usage, now: Timestamp) -> Self {
         let time = [item.place.start, item.place.end].into_iter().find(|time| time.is_known()).unwrap_or(now);
         let mut tariff = Tariff {
-            provider: facts.provider.unwrap_or_default(),
-            models: [facts.response_model, facts.request_model].map(Option::unwrap_or_default),
-            service: item.source.service,
-            is_self_hosted: facts.side == Side::Engine,
+            provider: call.provider.unwrap_or_default(),
+            models: [call.response_model, call.request_model].map(Option::unwrap_or_default),
             time: Timestamp(time.0 - time.0 % PERIOD_NANOS),
             ..Tariff::default()
         };
@@ -52,9 +53,15 @@ impl<'a> Bill<'a> {
         for (key, value) in item.attributes.iter() {
             match &**key {
                 b"server.address" => tariff.server = value.as_text().unwrap_or_default(),
-                b"openai.response.service_tier" | b"anthropic.response.service_tier" => {
+                b"openai.response.service_tier"
+                | b"anthropic.response.service_tier"
+                | b"gen_ai.response.service_tier" => {
                     tariff.service_tier = value.as_text().unwrap_or_default();
                 }
+                b"openai.request.service_tier" if tariff.service_tier.is_empty() => {
+                    tariff.service_tier = value.as_text().unwrap_or_default();
+                }
+                b"spansieve.batch_job" => tariff.is_batch_job = value == Value::Bool(true),
                 key => details.extend(
                     detail(key).and_then(|name| Some((name, token_count(value).filter(|&n| n > 0)?))),
                 ),
@@ -68,7 +75,7 @@ impl<'a> Bill<'a> {
             output,
             reasoning: usage.reasoning.unwrap_or(0).min(output),
         };
-        Self { tariff, tokens, details }
+        Self { tariff, service: item.source.service, tokens, details, now }
     }
 }
 

@@ -12,12 +12,16 @@ pub struct Override {
 }
 
 impl Override {
-    pub fn applies_to(&self, tariff: &Tariff<'_>) -> bool {
+    pub fn names_a_service(&self) -> bool {
+        self.service.is_some()
+    }
+
+    pub fn applies_to(&self, tariff: &Tariff<'_>, service: &[u8]) -> bool {
         let fits =
             |names: &Option<Wildcards>, name: &[u8]| names.as_ref().is_none_or(|names| names.matches(name));
         tariff.models.iter().any(|model| fits(&self.model, model))
             && fits(&self.provider, tariff.provider)
-            && fits(&self.service, tariff.service)
+            && fits(&self.service, service)
     }
 
     fn read(table: &mut Table<'_>) -> Result<Self, ConfigError> {

@@ -1,31 +1,27 @@
 //! Finds a call's rates, among the user's prices and then in the table, and remembers them.
 
+use std::hash::{BuildHasher, Hash};
+
 use super::bill::{Bill, Tariff};
 use super::overrides::Override;
 use super::rates::Rates;
-use super::table::{Listing, PriceTable};
-use crate::Options;
+use super::seller::Listing;
+use super::table::PriceTable;
+use super::unpriced::Unpriced;
 use crate::config::{ConfigError, Table};
 use crate::genai::{CallAttributes, Side};
 use crate::hash::HashMap;
+use crate::otlp::Text;
+use crate::{Options, Timestamp};
 
-/// When this many tariffs are remembered, all are forgotten: most are of past quarters of an hour.
-const MAX_TARIFFS: usize = 4096;
+/// When this many answers are remembered, all are forgotten: most are of past quarters of an hour.
+const MAX_REMEMBERED: usize = 4096;
 
-/// No model has a longer name, so none is searched for or remembered.
+/// No model or host has a longer name, so none is searched for.
 const LONGEST_NAME: usize = 512;
 
-/// Dearer rates for long prompts start above this, with few exceptions.
+/// Higher rates for long prompts start above this, with few exceptions.
 const USUAL_INPUT: u64 = 100_000;
-
-/// Why a call has no cost.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Unpriced {
-    NoModel,
-    UnknownModel,
-    SelfHosted,
-    InconsistentUsage,
-}
 
 #[derive(Clone, Copy)]
 pub struct Priced {
@@ -36,24 +32,42 @@ pub struct Priced {
 
 pub struct Prices {
     overrides: Vec<Override>,
+    /// Whether any of them names a service.
+    depend_on_service: bool,
     pub table: PriceTable,
-    /// By a seeded hash of the tariff.
-    remembered: HashMap<u64, Price>,
+    own: Remembered<Option<Rates>>,
+    /// These are slow to find, and the same for every service.
+    listed: Remembered<Result<ListPrice, Unpriced>>,
 }
 
-enum Price {
-    Own(Rates),
-    /// With the rates that hold for every prompt up to [`USUAL_INPUT`], if any do.
-    Listed(Listing, Option<Rates>),
-    None(Unpriced),
+struct ListPrice {
+    listing: Listing,
+    /// The rates for every prompt up to [`USUAL_INPUT`], if they are the same, or for a whole batch job.
+    usual_rates: Option<Rates>,
+}
+
+/// Answers, by a seeded hash of their question.
+struct Remembered<T>(HashMap<u64, T>);
+
+impl<T> Remembered<T> {
+    fn get(&mut self, question: impl Hash, answer: impl FnOnce() -> T) -> &T {
+        if self.0.len() >= MAX_REMEMBERED {
+            self.0.clear();
+        }
+        let hash = BuildHasher::hash_one(self.0.hasher(), question);
+        self.0.entry(hash).or_insert_with(answer)
+    }
 }
 
 impl Prices {
     pub fn read(table: &mut Table<'_>, options: &Options) -> Result<Self, ConfigError> {
+        let overrides: Vec<Override> = table.or_default("prices")?;
         Ok(Self {
-            overrides: table.or_default("prices")?,
+            depend_on_service: overrides.iter().any(Override::names_a_service),
+            overrides,
             table: PriceTable::new(table.node("prices_file"), options)?,
-            remembered: options.seed.hash_map(),
+            own: Remembered(options.seed.hash_map()),
+            listed: Remembered(options.seed.hash_map()),
         })
     }
 
@@ -63,53 +77,53 @@ impl Prices {
 
     pub fn cost<'a>(
         &mut self,
-        facts: &CallAttributes<'_>,
+        call: &CallAttributes<'_>,
         bill: impl FnOnce() -> Bill<'a>,
     ) -> Result<Priced, Unpriced> {
-        if facts.side == Side::Engine && !self.has_overrides() {
-            return Err(if facts.model().is_some() { Unpriced::SelfHosted } else { Unpriced::NoModel });
+        // The table lists open models too, but at what others charge for serving them.
+        let is_listable = match (call.model(), call.side) {
+            (None, _) => Err(Unpriced::NoModel),
+            (Some(_), Side::Engine) => Err(Unpriced::SelfHosted),
+            _ => Ok(()),
+        };
+        if !self.has_overrides() {
+            is_listable?;
         }
-        let Bill { tariff, tokens, details } = bill();
+        let Bill { tariff, service, tokens, details, now } = bill();
         tokens.uncached().ok_or(Unpriced::InconsistentUsage)?;
-        if self.remembered.len() >= MAX_TARIFFS {
-            self.remembered.clear();
+        if let Some(rates) = self.own_rates(&tariff, service) {
+            return Ok(Priced { usd: rates.cost(tokens), is_own: true });
         }
-        let entry = self.remembered.entry(self.remembered.hasher().hash_one(tariff));
-        let is_own = self.table.is_own();
-        match entry.or_insert_with(|| look_up(&tariff, &self.overrides, &mut self.table)) {
-            Price::Own(rates) => Ok(Priced { usd: rates.cost(tokens), is_own: true }),
-            Price::Listed(_, Some(rates)) if tokens.input <= USUAL_INPUT && details.is_empty() => {
-                Ok(Priced { usd: rates.cost(tokens), is_own })
-            }
-            Price::Listed(listing, _) => self
-                .table
-                .cost(listing, &tariff, tokens, &details)
-                .map(|usd| Priced { usd, is_own })
-                .ok_or(Unpriced::InconsistentUsage),
-            Price::None(why) => Err(*why),
-        }
+        is_listable?;
+        let price = self.listed.get(tariff, || look_up(&tariff, &mut self.table, now));
+        let ListPrice { listing, usual_rates } = price.as_ref().map_err(|why| *why)?;
+        let is_usual = tariff.is_batch_job || (tokens.input <= USUAL_INPUT && details.is_empty());
+        let usd = match usual_rates {
+            Some(rates) if is_usual => rates.cost(tokens),
+            _ => self.table.cost(listing, &tariff, tokens, &details).ok_or(Unpriced::InconsistentUsage)?,
+        };
+        Ok(Priced { usd, is_own: self.table.is_own() })
+    }
+
+    fn own_rates(&mut self, tariff: &Tariff<'_>, service: Text<'_>) -> Option<Rates> {
+        self.overrides.first()?;
+        let question = (tariff.provider, tariff.models, self.depend_on_service.then_some(service));
+        let first_fit = || Some(self.overrides.iter().find(|own| own.applies_to(tariff, service))?.rates);
+        *self.own.get(question, first_fit)
     }
 }
 
-fn look_up(tariff: &Tariff<'_>, overrides: &[Override], table: &mut PriceTable) -> Price {
-    if let Some(own) = overrides.iter().find(|own| own.applies_to(tariff)) {
-        return Price::Own(own.rates);
+fn look_up(tariff: &Tariff<'_>, table: &mut PriceTable, now: Timestamp) -> Result<ListPrice, Unpriced> {
+    if tariff.models.iter().chain([&tariff.provider, &tariff.server]).any(|name| name.len() > LONGEST_NAME) {
+        return Err(Unpriced::UnknownModel);
     }
-    if tariff.models.iter().all(|model| model.is_empty()) {
-        return Price::None(Unpriced::NoModel);
-    }
-    // The table lists open models too, at what others charge for serving them.
-    if tariff.is_self_hosted {
-        return Price::None(Unpriced::SelfHosted);
-    }
-    let is_plausible = tariff.models.iter().chain([&tariff.provider]).all(|name| name.len() <= LONGEST_NAME);
-    let Some(listing) = is_plausible.then(|| table.find(tariff)).flatten() else {
-        return Price::None(Unpriced::UnknownModel);
-    };
+    let listing = table.find(tariff, now)?;
     let rates_at = |input| Rates::probe(input, |tokens| table.cost(&listing, tariff, tokens, &[]));
-    match (rates_at(1), rates_at(USUAL_INPUT)) {
-        // Some models are listed with no price, or with one for seconds of sound.
-        (_, Some(long)) if long == Rates::default() => Price::None(Unpriced::UnknownModel),
-        (short, long) => Price::Listed(listing, long.filter(|_| short == long)),
+    let (short, long) = (rates_at(1), rates_at(USUAL_INPUT));
+    // Some models are listed with no price, or with one for seconds of sound.
+    if long == Some(Rates::default()) {
+        return Err(Unpriced::UnknownModel);
     }
+    // A job's counts are sums over many prompts, so they do not make any one of them long.
+    Ok(ListPrice { listing, usual_rates: short.filter(|_| tariff.is_batch_job || short == long) })
 }

@@ -1,5 +1,6 @@
-//! The public price table, and how a span's names are found in it.
+//! The public price table, or the user's own in its format.
 
+use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use bstr::ByteSlice;
@@ -7,36 +8,37 @@ use genai_prices::{Calculator, PriceRequest, Usage, UsageKey};
 use sha2::{Digest, Sha256};
 
 use super::bill::{Tariff, Tokens};
-use crate::Options;
+use super::seller::{Listing, Sellers};
+use super::unpriced::Unpriced;
 use crate::config::{ConfigError, Node};
+use crate::report::Counters;
 use crate::wording::{plain, quoted};
+use crate::{Options, Timestamp, Warning};
 
-/// `Cargo.toml` pins this version.
-const BUNDLED_VERSION: &str = "genai-prices 0.2.1";
+// `scripts/update-prices` writes these files.
+const BUNDLED_VERSION: &str = include_str!("data/version");
+const BUNDLED_DATE: &str = include_str!("data/date");
 
-/// What some libraries give as the provider, though they only call one.
-const FRAMEWORKS: [&str; 7] =
-    ["", "litellm", "langchain", "langgraph", "llamaindex", "llama_index", "crewai"];
+/// It takes time and memory, so it waits for the first call that needs it.
+static BUNDLED: LazyLock<Option<Calculator>> =
+    LazyLock::new(|| Calculator::from_json(include_bytes!("data/prices.json")).ok());
+
+/// In most months, some much-used model appears or changes its price.
+const STALE_DAYS: u64 = 30;
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub struct PriceTable {
     own: Option<Calculator>,
     version: String,
-    is_loaded: bool,
-}
-
-/// A model as the table knows it.
-#[derive(Clone)]
-pub struct Listing {
-    provider: Option<String>,
-    model: String,
+    /// When a call was last looked up in it.
+    used_at: Option<Timestamp>,
 }
 
 impl PriceTable {
-    /// The bundled table takes time and memory, so it waits for the first call that needs it. The user's
-    /// own is read now, so that a mistake in it is found now.
+    /// The user's own table is read now, so that a mistake in it is found now.
     pub fn new(file: Option<&Node>, options: &Options) -> Result<Self, ConfigError> {
         let Some(file) = file else {
-            return Ok(Self { own: None, version: BUNDLED_VERSION.to_owned(), is_loaded: false });
+            return Ok(Self { own: None, version: BUNDLED_VERSION.to_owned(), used_at: None });
         };
         let name = file.text()?;
         let bytes = options.files.get(name).ok_or_else(|| {
@@ -50,7 +52,7 @@ impl PriceTable {
             ))
         })?;
         let version = format!("{} sha256:{:.12}", plain(name), hex::encode(Sha256::digest(bytes)));
-        Ok(Self { own: Some(own), version, is_loaded: true })
+        Ok(Self { own: Some(own), version, used_at: None })
     }
 
     pub fn version(&self) -> &str {
@@ -61,50 +63,41 @@ impl PriceTable {
         self.own.is_some()
     }
 
-    pub fn is_loaded(&self) -> bool {
-        self.is_loaded
+    pub fn count(&self, counters: &mut Counters<'_>) {
+        let date = if self.is_own() { "" } else { BUNDLED_DATE };
+        let is_loaded = self.is_own() || self.used_at.is_some();
+        counters.add("price_table_loaded", &[("version", &self.version), ("date", date)], is_loaded.into());
     }
 
-    fn calculator(&self) -> &Calculator {
-        self.own.as_ref().unwrap_or_else(|| Calculator::bundled())
+    /// A note, if the bundled table has priced calls that are much newer than it is.
+    pub fn staleness(&self) -> Option<Warning> {
+        let used_at = system_time(self.used_at.filter(|_| !self.is_own())?)?;
+        let made_at = humantime::parse_rfc3339(&format!("{BUNDLED_DATE}T00:00:00Z")).ok()?;
+        let days = used_at.duration_since(made_at).ok()?.as_secs() / DAY.as_secs();
+        (days > STALE_DAYS).then(|| {
+            Warning::note(
+                "prices_stale",
+                BUNDLED_VERSION,
+                format!("the list prices are {days} days older than these calls"),
+            )
+            .evidence(format_args!(
+                "{BUNDLED_VERSION} is of {BUNDLED_DATE}, and lacks later models and changes of price"
+            ))
+            .help("upgrade spansieve, or give genai_cost a newer table with prices_file")
+        })
     }
 
-    pub fn find(&mut self, tariff: &Tariff<'_>) -> Option<Listing> {
-        self.is_loaded = true;
-        let provider = self.provider(tariff);
-        let models = tariff.models.iter().filter(|model| !model.is_empty()).map(|model| model.to_str_lossy());
-        let mut listings = models.flat_map(|model| {
-            // Gateways put the provider first, as in `openai/gpt-4o`, and Google `models/`.
-            let prefixed = model.split_once('/').map(|(prefix, model)| Listing {
-                provider: provider.clone().or_else(|| Some(prefix.to_owned())),
-                model: model.to_owned(),
-            });
-            [Listing { provider: provider.clone(), model: model.into_owned() }].into_iter().chain(prefixed)
-        });
-        listings.find(|listing| self.cost(listing, tariff, Tokens::default(), &[]).is_some())
+    fn calculator(&self) -> Option<&Calculator> {
+        self.own.as_ref().or_else(|| BUNDLED.as_ref())
     }
 
-    /// None where only the model's name can tell.
-    fn provider(&self, tariff: &Tariff<'_>) -> Option<String> {
-        let name = tariff.provider.to_str_lossy().to_lowercase();
-        let name = match name.as_str() {
-            // OpenAI's client is also how most other providers are called.
-            "openai" => self.provider_at(&tariff.server.to_str_lossy()).unwrap_or("openai"),
-            "x_ai" => "x-ai",
-            name if name.starts_with("gcp.") => "google",
-            name if name.starts_with("azure") || name.starts_with("az.") => "azure",
-            name if FRAMEWORKS.contains(&name) => return None,
-            name => name,
-        };
-        Some(name.to_owned())
+    pub fn find(&mut self, tariff: &Tariff<'_>, now: Timestamp) -> Result<Listing, Unpriced> {
+        self.used_at = Some(now);
+        let table = self.calculator().ok_or(Unpriced::UnknownModel)?;
+        Sellers { table, is_own: self.is_own() }.listing(tariff)
     }
 
-    fn provider_at(&self, server: &str) -> Option<&str> {
-        let url = if server.contains("://") { server.to_owned() } else { format!("https://{server}") };
-        Some(self.calculator().find_provider(None, Some(&url)).ok()??.id())
-    }
-
-    /// None for a model that is not listed, and for counts that contradict each other.
+    /// None for counts that contradict each other.
     pub fn cost(
         &self,
         listing: &Listing,
@@ -112,37 +105,37 @@ impl PriceTable {
         tokens: Tokens,
         details: &[(&'static str, u64)],
     ) -> Option<f64> {
+        // The table will not guess how much of the cached input was sound or pictures. Take the least it can be.
+        let least_cached = |name| {
+            let count = details.iter().find(|(own, _)| *own == name).map_or(0, |(_, count)| *count);
+            count.saturating_sub(tokens.input.saturating_sub(tokens.cache_read)).min(tokens.cache_read)
+        };
         let counts = [
             ("input_tokens", tokens.input),
             ("cache_read_tokens", tokens.cache_read),
             ("cache_write_tokens", tokens.cache_write),
             ("output_tokens", tokens.output),
             ("output_reasoning_tokens", tokens.reasoning),
-            // The table will not guess how much of the cached input was sound or pictures.
-            ("cache_audio_read_tokens", 0),
-            ("cache_image_read_tokens", 0),
+            ("cache_audio_read_tokens", least_cached("input_audio_tokens")),
+            ("cache_image_read_tokens", least_cached("input_image_tokens")),
         ];
         let mut usage = Usage::new();
         for &(name, count) in counts.iter().chain(details) {
             usage.insert(UsageKey::from_static(name), count as f64);
         }
-        let time = SystemTime::UNIX_EPOCH.checked_add(Duration::from_nanos(tariff.time.0))?;
-        let mut request = PriceRequest::new(&listing.model, &usage).with_timestamp(time);
-        request.provider_id = listing.provider.as_deref();
+        let mut request = PriceRequest::new(&listing.model, &usage)
+            .with_provider_id(&listing.seller)
+            .with_timestamp(system_time(tariff.time)?);
         request.price_context.extend(match tariff.service_tier.to_str() {
-            Ok("" | "standard") | Err(_) => None,
+            _ if tariff.is_batch_job => Some(("processing", "batch")),
+            Ok("" | "auto" | "standard") | Err(_) => None,
             Ok("batch") => Some(("processing", "batch")),
             Ok(tier) => Some(("service_tier", tier)),
         });
-        Some(self.calculator().calculate(&request).ok()?.total_price)
+        Some(self.calculator()?.calculate(&request).ok()?.total_price)
     }
 }
 
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_version_in_reports_is_the_pinned_one() {
-        let pin = super::BUNDLED_VERSION.replace(' ', " = \"=");
-        assert!(include_str!("../../../Cargo.toml").contains(&pin));
-    }
+fn system_time(time: Timestamp) -> Option<SystemTime> {
+    SystemTime::UNIX_EPOCH.checked_add(Duration::from_nanos(time.0))
 }

@@ -1,6 +1,6 @@
 //! What was priced, what was not, and why.
 
-use super::prices::Unpriced;
+use super::unpriced::Unpriced;
 use crate::genai::{CallAttributes, Side};
 use crate::report::Counters;
 use crate::trace_table::{CallId, Calls, Provisional, USUAL_DELAY};
@@ -192,6 +192,10 @@ impl CostTotals {
                 .cause("unknown_model")
                 .evidence(format_args!("looked for in {table}, under the provider \"{}\"", unpriced.provider))
                 .help(format_args!("{give_rates}; or load a newer table with prices_file")),
+            Unpriced::UnknownHost => about("its price depends on who served it, and that host is not known")
+                .cause("unknown_host")
+                .evidence("neither server.address nor gen_ai.provider.name names a host with a list price")
+                .help(give_rates),
             Unpriced::InconsistentUsage => about("its cached or other tokens exceed its total")
                 .cause("inconsistent_usage")
                 .help("put genai before genai_cost: it adds cached tokens to an input count that leaves them out"),

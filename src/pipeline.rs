@@ -2,7 +2,6 @@
 
 mod active_warnings;
 mod clock;
-mod content_check;
 mod content_size;
 mod counts;
 mod outbox;
@@ -13,7 +12,6 @@ use std::borrow::Cow;
 
 use self::active_warnings::ActiveWarnings;
 use self::clock::Clock;
-use self::content_check::ContentCheck;
 use self::counts::PipelineCounts;
 use self::outbox::Outbox;
 use self::plan::Plan;
@@ -60,7 +58,6 @@ pub struct Pipeline {
     counts: PipelineCounts,
     active_warnings: ActiveWarnings,
     outbox: Outbox,
-    content_checks: Vec<ContentCheck>,
     /// Nothing has come in since the last drain.
     drained: bool,
 }
@@ -115,7 +112,6 @@ impl Pipeline {
 
     pub(crate) fn with_plan(plan: Plan, options: &Options) -> Self {
         Self {
-            content_checks: ContentCheck::where_needed(&plan),
             plan,
             shared: Shared::new(options.seed),
             clock: Clock::default(),
@@ -250,8 +246,8 @@ impl Pipeline {
     }
 
     fn run<'a, 'p>(&'p mut self, arena: &'a Arena, draining: bool) -> (Run<'a, 'p>, &'p mut Plan) {
-        let Self { plan, shared, clock, counts, outbox, content_checks, .. } = self;
-        (Run { arena, shared, clock, counts, outbox, content_checks, draining }, plan)
+        let Self { plan, shared, clock, counts, outbox, .. } = self;
+        (Run { arena, shared, clock, counts, outbox, draining }, plan)
     }
 
     fn output(&mut self, at_end: bool) -> Output {
@@ -286,7 +282,6 @@ impl Pipeline {
             stage.diagnose(&mut diagnosis);
         }
         self.shared.traces.diagnose(&mut warnings);
-        warnings.extend(self.content_checks.iter().filter_map(ContentCheck::warning));
         warnings
     }
 }

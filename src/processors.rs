@@ -15,11 +15,13 @@ mod tail_sampling;
 mod transform;
 mod waiting_traces;
 
+pub use genai_redact::{ContentAudit, KeyReaders};
 pub use setup::Setup;
 pub use waiting_traces::{SavedDecision, WaitingTraces};
 
 use crate::config::{ConfigError, Node};
 pub use crate::declarations::{Access, Key};
+use crate::genai::content::ModelScopes;
 use crate::genai::{KeyIndex, SourceMetrics};
 use crate::hash::Seed;
 use crate::otlp::{Arena, Batch, TraceId};
@@ -72,6 +74,9 @@ pub trait Processor: Send {
     fn release<'a>(&'a mut self, _cx: &mut Context<'a, '_>) -> Option<Batch<'a>> {
         None
     }
+
+    /// Tells a redaction, before any data, which keys the rest of its pipeline needs.
+    fn learn_readers(&mut self, _readers: KeyReaders) {}
 
     /// How many spans it holds now.
     fn held(&self) -> u64 {
@@ -150,6 +155,7 @@ pub struct Diagnosis<'p> {
 pub struct Shared {
     pub keys: KeyIndex,
     pub traces: TraceTable,
+    pub model_scopes: ModelScopes,
     pub source_metrics: SourceMetrics,
     /// Each tail sampling decision, if an inspection has asked for them.
     pub decisions: Option<Vec<Decision>>,
@@ -163,6 +169,7 @@ impl Shared {
         Self {
             keys: KeyIndex::new(seed),
             traces: TraceTable::new(seed),
+            model_scopes: ModelScopes::new(seed),
             source_metrics: SourceMetrics::default(),
             decisions: None,
             saved_decisions: None,

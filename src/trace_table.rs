@@ -30,7 +30,7 @@ use std::time::Duration;
 
 pub use self::call::{CallId, Calls, Library};
 use self::dimensions::Dimensions;
-pub use self::dimensions::{DimensionId, Label, Lookup, is_private_key};
+pub use self::dimensions::{DimensionId, Label, Lookup};
 use self::possible_repeats::PossibleRepeats;
 pub use self::provisional::{Provisional, USUAL_DELAY};
 use self::recent_traces::RecentTraces;

@@ -1,200 +1,251 @@
-//! Which attributes, events and log bodies hold content, in any dialect.
+//! Which values hold content, in any dialect and in none.
+//!
+//! A key on one of the dialects' lists is known. Any other is judged by the words of its name and by the form
+//! of its value, if its item is about a model. Credentials and conversations are found anywhere.
 
-mod find;
+mod conversation;
+mod credentials;
+mod error_text;
+mod escapes;
+mod form;
+mod hint;
 mod keys;
+mod literal;
+mod log_line;
+mod prose;
+mod scopes;
+mod setting;
 mod table;
+mod vocabulary;
 
-use std::sync::LazyLock;
+use std::borrow::Cow;
 
-use bstr::ByteSlice;
-
-pub use self::find::{Finder, found_in_log, found_in_span, list_of};
+pub use self::conversation::find_conversations;
+pub use self::credentials::{find_credentials, is_credential_flag};
+pub use self::error_text::without_message;
+pub use self::escapes::{replace, replace_unescaped};
+pub use self::form::{is_blank, is_token};
+use self::form::{is_error_code, is_figure, is_literal, is_switch, looks_like_content};
+use self::hint::Hint;
+pub use self::log_line::{Quotation, find_quotation};
+use self::prose::{Leeway, Prose};
+pub use self::scopes::ModelScopes;
+pub use self::setting::{BodyKind, ClassOf, LogParts, ScopeKind, Setting, Sign, content_in_event_name};
 pub use self::table::KeyClass;
-use self::table::{KeyList, Leaf, all_content_keys};
-use crate::otlp::{Attribute, Attributes, LogRecord, Scope, Span, Text, Value};
+use self::table::{KeyList, Leaf};
+use crate::otlp::{Attributes, Span, Value};
 
-static PAYLOAD_SPANS: LazyLock<Vec<&str>> =
-    LazyLock::new(|| all_content_keys().flat_map(|own| own.spans).copied().collect());
-
-/// Looks an attribute's key up: in the pipeline's index of keys, where there is one.
-pub trait ClassOf: FnMut(&Attribute<'_>) -> KeyClass {}
-
-impl<F: FnMut(&Attribute<'_>) -> KeyClass> ClassOf for F {}
+/// What stands in place of a passage, and of a credential.
+pub const REMOVED: &str = "[REMOVED]";
+pub const API_KEY: &str = "[API_KEY]";
 
 /// What an attribute holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     /// Prompts, completions, tool arguments, results and definitions, documents, raw payloads.
     Content,
+    /// Content by its form alone.
+    FreeText,
     /// The roles, types and ids of flattened messages: harmless, and useless without their text.
     Outline,
     /// It may quote a prompt.
     ErrorText,
+    Credential,
     Metadata,
-    Unknown,
+    /// A number, an id, a label, a key of another convention, or anything far from a model.
+    Other,
 }
 
-/// Where an attribute stands, which decides what a key such as `inputs` means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Setting {
-    /// Nothing says that the item has to do with a model.
-    Plain,
-    GenAi,
-    /// The item exists to carry content, so that is what an unknown key holds.
-    Payload,
-}
-
-/// Whether a dialect is known to put content under this key, on any span.
+/// Whether redaction removes this key from every item.
 pub fn is_content(key: &[u8]) -> bool {
-    class_of(key, Setting::Plain) == Class::Content
+    matches!(KeyClass::of(key).class_anywhere(), Class::Content | Class::Credential)
+}
+
+/// Whether a label or a report that showed this key's values could leak content.
+pub fn is_private(key: &[u8]) -> bool {
+    matches!(KeyClass::of(key).class_anywhere(), Class::Content | Class::Credential | Class::ErrorText)
 }
 
 /// Whether this key is known never to hold content, so that a message may quote its values.
 pub fn is_metadata(key: &[u8]) -> bool {
-    class_of(key, Setting::Plain) == Class::Metadata
+    KeyClass::of(key).class_anywhere() == Class::Metadata
 }
 
-pub fn class_of(key: &[u8], setting: Setting) -> Class {
-    classify(key, Value::Empty, setting)
+/// Whether a report may show this value, which redaction would leave on an item about a model.
+pub fn is_label(key: &[u8], value: Value<'_>) -> bool {
+    matches!(KeyClass::of(key).class(value, Setting::GenAi), Class::Metadata | Class::Other)
+        && value.as_text().is_none_or(|text| matches!(safe_label(text), Cow::Borrowed(_)))
 }
 
-pub fn classify(key: &[u8], value: Value<'_>, setting: Setting) -> Class {
-    KeyClass::of(key).class(value, setting)
+/// A label's text without credentials and conversations.
+#[inline]
+pub fn safe_label(text: &[u8]) -> Cow<'_, [u8]> {
+    if !find_conversations(text).is_empty() {
+        return Cow::Owned(REMOVED.into());
+    }
+    let find = |text: &[u8]| find_credentials(text).into_iter().map(|range| (range, API_KEY)).collect();
+    replace_unescaped(text, find).map_or(Cow::Borrowed(text), Cow::Owned)
+}
+
+/// Whether the name of an event, a key or a field is a sentence.
+#[inline]
+pub fn is_free_name(name: &[u8]) -> bool {
+    !is_token(name) && (name.contains(&b'\n') || Prose::of(name).is_free_text(Leeway::Name))
+}
+
+/// Whether a span is named after what it was asked to do: in a sentence, or in words of its own content.
+pub fn is_named_after_content(span: &Span<'_>, class_of: &mut impl ClassOf) -> bool {
+    if is_token(span.name) {
+        return false;
+    }
+    // Libraries add the kind of span, as in `.task`.
+    let words = span.name.rsplitn(2, |&byte| byte == b'.').last().unwrap_or_default();
+    let is_sentence_like = |prose: Prose| prose.words() > 2 && prose.is_lower_case();
+    is_free_name(span.name)
+        || is_sentence_like(Prose::of(words)) && is_in_content(words, &span.attributes, class_of)
+}
+
+fn is_in_content(words: &[u8], attributes: &Attributes<'_>, class_of: &mut impl ClassOf) -> bool {
+    attributes.entries().iter().any(|own| {
+        own.value().as_text().is_some_and(|text| memchr::memmem::find(text, words).is_some())
+            && class_of(own).class(own.value(), Setting::GenAi) == Class::Content
+    })
 }
 
 impl KeyClass {
-    /// The value matters only where the key is a hint: a number under `input` is a count.
+    /// The class of some text under this key, on an item that has nothing to do with a model.
+    pub fn class_anywhere(self) -> Class {
+        match self.list {
+            Some(KeyList::Namespace | KeyList::Dump) | None if self.hint != Hint::Credential => Class::Other,
+            _ => self.class("text".into(), Setting::Plain),
+        }
+    }
+
+    /// Whether one of the lists says that this key is content or an error's text.
+    pub fn is_known_content(self) -> bool {
+        matches!(
+            self.list,
+            Some(KeyList::Content | KeyList::Messages | KeyList::Outline | KeyList::ErrorText)
+        )
+    }
+
+    pub fn is_id(self) -> bool {
+        self.hint == Hint::Id
+    }
+
+    pub fn is_credential(self, value: Value<'_>) -> bool {
+        self.hint == Hint::Credential
+            && match value {
+                Value::Empty | Value::Bool(_) => false,
+                Value::Str(text) => !is_blank(text) && !is_switch(text),
+                _ => true,
+            }
+    }
+
     #[inline]
     pub fn class(self, value: Value<'_>, setting: Setting) -> Class {
-        let setting = match self.list {
-            Some(KeyList::Content | KeyList::Messages) => return Class::Content,
-            Some(KeyList::ErrorText) => return Class::ErrorText,
-            Some(KeyList::Metadata) => return Class::Metadata,
-            Some(KeyList::Outline) => return Class::Outline,
-            Some(KeyList::Namespace | KeyList::Dump) => setting.max(Setting::GenAi),
-            None if setting == Setting::Plain => return Class::Unknown,
-            None => setting,
-        };
-        let in_dump = self.list == Some(KeyList::Dump) || setting == Setting::Payload;
-        let is_figure = matches!(value, Value::Bool(_) | Value::Int(_) | Value::Double(_));
-        match self.leaf {
-            Some(Leaf::Metadata | Leaf::Outline) if in_dump => Class::Metadata,
-            Some(Leaf::Error) if !is_figure => Class::ErrorText,
-            Some(Leaf::Content) if !is_figure || setting == Setting::Payload => Class::Content,
-            Some(Leaf::DumpedContent) if in_dump && !is_figure => Class::Content,
-            _ if setting == Setting::Payload && !is_figure => Class::Content,
-            _ => Class::Unknown,
+        match self.list {
+            Some(KeyList::Metadata) if self.hint != Hint::Name || setting < Setting::GenAi => Class::Metadata,
+            Some(KeyList::MetadataFamily) if value.as_number().is_some() => Class::Metadata,
+            _ => self.judge(value, setting),
         }
     }
-}
 
-impl Setting {
-    pub fn of_scope(scope: &Scope<'_>) -> Self {
-        let fits = |name: &&str| {
-            name.strip_suffix('*').map_or(scope.name == *name, |start| scope.name.starts_with_str(start))
-        };
-        let is_genai = all_content_keys().flat_map(|own| own.model_scopes).any(fits);
-        if is_genai { Self::GenAi } else { Self::Plain }
-    }
-
-    /// The setting of these attributes, within `self`.
-    pub fn with(self, attributes: &Attributes<'_>, class_of: &mut impl ClassOf) -> Self {
-        let mut is_genai = || attributes.entries().iter().any(|own| class_of(own).is_about_model);
-        if self == Self::Plain && is_genai() { Self::GenAi } else { self }
-    }
-
-    pub fn of_span(self, span: &Span<'_>, class_of: &mut impl ClassOf) -> Self {
-        let carries_content = PAYLOAD_SPANS.iter().any(|name| span.name == *name);
-        if carries_content { Self::Payload } else { self.with(&span.attributes, class_of) }
-    }
-
-    /// The setting of a span's event, or of the body of a log record with this event name.
-    pub fn of_event(self, name: &[u8]) -> Self {
-        let carries_content = match name.strip_prefix(b"gen_ai.") {
-            Some(rest) => rest.ends_with(b".message") || rest == b"choice" || rest.starts_with(b"content."),
-            None => all_content_keys().flat_map(|own| own.events).any(|start| name.starts_with_str(start)),
-        };
-        match self {
-            _ if carries_content => Self::Payload,
-            Self::Plain if !KeyClass::of(name).is_about_model => Self::Plain,
-            _ => Self::GenAi,
+    fn judge(self, value: Value<'_>, setting: Setting) -> Class {
+        let setting = if self.sign > Sign::None { setting.max(Setting::GenAi) } else { setting };
+        let is_sentence = |text: &[u8]| !is_token(text) && Prose::of(text).is_free_text(Leeway::Listed);
+        match self.list {
+            Some(KeyList::Metadata) if value.as_text().is_some_and(|text| is_sentence(text)) => {
+                Class::FreeText
+            }
+            Some(KeyList::Metadata) => Class::Metadata,
+            _ if self.is_credential(value) => Class::Credential,
+            Some(KeyList::Content | KeyList::Messages) => Class::Content,
+            Some(KeyList::ErrorText) => Class::ErrorText,
+            Some(KeyList::Outline) => Class::Outline,
+            Some(KeyList::Standard) => Class::Other,
+            // A prefix does not vouch for a key that someone else has put under it.
+            Some(KeyList::MetadataFamily) => match self.judge_unknown(value, setting.min(Setting::GenAi)) {
+                Class::Other => Class::Metadata,
+                class => class,
+            },
+            Some(KeyList::Namespace | KeyList::Dump) => {
+                self.judge_unknown(value, setting.max(Setting::GenAi))
+            }
+            None => self.judge_unknown(value, setting),
         }
     }
-}
 
-/// Parts the label of an event's name from the content that some libraries put after it.
-pub fn content_in_event_name(name: &[u8]) -> Option<(&'static str, &[u8])> {
-    let mut labels = all_content_keys().flat_map(|own| own.event_name_labels);
-    labels.find_map(|label| Some((*label, name.strip_prefix(label.as_bytes())?)))
-}
-
-/// What a log record's attributes and its body hold.
-pub struct LogParts {
-    pub attributes: Setting,
-    /// For the fields of a body that is a map.
-    pub fields: Setting,
-    /// For any other body.
-    pub body: Class,
-}
-
-impl LogParts {
-    pub fn of(record: &LogRecord<'_>, scope: Setting, class_of: &mut impl ClassOf) -> Self {
-        let name = event_name(record);
-        let event = scope.with(&record.attributes, class_of).of_event(name);
-        let attributes = event.min(Setting::GenAi);
-        let (fields, body) = if name.ends_with(b"exception") {
-            (event, Class::ErrorText)
-        } else if event == Setting::Payload || name.starts_with(b"gen_ai.") {
-            (Setting::Payload, Class::Content)
-        } else {
-            (event, Class::Unknown)
-        };
-        Self { attributes, fields, body }
+    fn judge_unknown(self, value: Value<'_>, setting: Setting) -> Class {
+        let is_number = matches!(value, Value::Bool(_) | Value::Int(_) | Value::Double(_));
+        match setting {
+            Setting::Conversation if self.is_request_part && !is_number => return Class::Content,
+            Setting::Plain | Setting::Conversation => return Class::Other,
+            Setting::GenAi | Setting::Payload => {}
+        }
+        let is_payload = setting == Setting::Payload;
+        let in_dump = is_payload || self.list == Some(KeyList::Dump);
+        let holds = |test: fn(&[u8]) -> bool| value.as_text().is_some_and(|text| test(text));
+        match (self.hint, self.leaf) {
+            (_, Some(Leaf::Metadata | Leaf::Outline))
+                if in_dump && !looks_like_content(value, Hint::Name) =>
+            {
+                Class::Metadata
+            }
+            (Hint::Content, _) if is_payload => Class::Content,
+            _ if is_number => Class::Other,
+            (Hint::Error, _) if !holds(is_error_code) => Class::ErrorText,
+            _ if is_payload => Class::Content,
+            _ if value == Value::Empty || holds(is_blank) => Class::Other,
+            (Hint::Content | Hint::Sentence, _) => Class::Content,
+            (Hint::ContentOrFigure, _) if !holds(is_figure) => Class::Content,
+            (Hint::Fields, _) if holds(|text| !is_literal(text)) => Class::Content,
+            (_, Some(Leaf::DumpedContent)) if in_dump => Class::Content,
+            (hint, _) if looks_like_content(value, hint) => Class::FreeText,
+            _ => Class::Other,
+        }
     }
-}
-
-/// Before log records had a field for it, the name was an attribute, which LiteLLM spells its own way.
-fn event_name<'a>(record: &LogRecord<'a>) -> Text<'a> {
-    if !record.event_name.is_empty() {
-        return record.event_name;
-    }
-    ["event.name", "event_name"]
-        .iter()
-        .find_map(|key| record.attributes.get(key)?.as_text())
-        .unwrap_or_default()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn class(key: &str, value: Value<'_>, setting: Setting) -> Class {
+        KeyClass::of(key.as_bytes()).class(value, setting)
+    }
+
     #[test]
     fn the_narrowest_rule_decides() {
-        for (key, class) in [
+        for (key, expected) in [
             ("gen_ai.prompt", Class::Content),
             ("gen_ai.prompt.12.tool_calls.0.arguments", Class::Content),
             ("gen_ai.prompt.0.role", Class::Outline),
             ("gen_ai.prompt.variable.role", Class::Content),
             ("gen_ai.prompt.name", Class::Metadata),
             ("gen_ai.completion.0.finish_reason", Class::Metadata),
+            ("gen_ai.usage.details.audio", Class::Metadata),
+            ("gen_ai.server.last_prompt", Class::Content),
             ("llm.token_count.prompt", Class::Metadata),
+            ("spansieve.repeated.llm.token_count.prompt", Class::Metadata),
             ("llm.bedrock.system", Class::Content),
             ("llm.bedrock.model", Class::Metadata),
-            ("llm.tenant", Class::Unknown),
+            ("llm.tenant", Class::Other),
             ("gen_ai.tool.3.description", Class::Content),
             ("gen_ai.tool.name", Class::Metadata),
             ("exception.message", Class::ErrorText),
-            ("inputs", Class::Unknown),
-            ("", Class::Unknown),
+            ("ai.request.headers.authorization", Class::Credential),
+            ("inputs", Class::Other),
+            ("", Class::Other),
         ] {
-            assert_eq!(class_of(key.as_bytes(), Setting::Plain), class, "{key}");
+            assert_eq!(class(key, "7".into(), Setting::Plain), expected, "{key}");
         }
     }
 
     #[test]
     fn a_common_word_is_content_only_beside_a_model_and_never_as_a_number() {
-        assert_eq!(classify(b"rag.query", "why?".into(), Setting::GenAi), Class::Content);
-        assert_eq!(classify(b"rag.query", "why?".into(), Setting::Plain), Class::Unknown);
-        assert_eq!(classify(b"tokens.input", Value::Int(7), Setting::GenAi), Class::Unknown);
+        assert_eq!(class("rag.query", "why".into(), Setting::GenAi), Class::Content);
+        assert_eq!(class("rag.query", "why".into(), Setting::Plain), Class::Other);
+        assert_eq!(class("tokens.input", Value::Int(7), Setting::GenAi), Class::Other);
     }
 }

@@ -53,6 +53,8 @@ pub struct ContentKeys {
     pub model_keys: &'static str,
     /// The names of scopes whose items are about a model. A star at the end stands for anything.
     pub model_scopes: &'static [&'static str],
+    /// The names of loggers whose records' bodies are content, written in the same way.
+    pub loggers: &'static [&'static str],
     /// How the names of events that carry content start.
     pub events: &'static [&'static str],
     /// The names of spans that exist to carry content.
@@ -125,6 +127,7 @@ impl ContentKeys {
         dumps: "",
         model_keys: "",
         model_scopes: &[],
+        loggers: &[],
         events: &[],
         spans: &[],
         event_name_labels: &[],

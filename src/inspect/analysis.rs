@@ -14,12 +14,13 @@ use super::startup::{MAX_STARTUPS, Startup};
 use super::traces::{OpenTrace, Summary, Top};
 use super::tree::Place;
 use super::usage::{Spending, Usage};
+use crate::genai::content;
 use crate::genai::{CallAttributes, CallItem};
 use crate::hash::HashMap;
 use crate::otlp::{Batch, Role, TraceId};
 use crate::pipeline::plan::Plan;
 use crate::processors::Shared;
-use crate::trace_table::{CallId, is_private_key};
+use crate::trace_table::CallId;
 use crate::wording::{counted, quoted};
 use crate::{ConfigError, Options, Pipeline, Signal, Timestamp, Warning};
 
@@ -89,7 +90,7 @@ impl Analysis {
 
     /// Groups the usage of the batches to come by one more attribute.
     pub fn group_by(&mut self, key: &str) -> Result<(), ContentKeyError> {
-        if is_private_key(key) {
+        if content::is_private(key.as_bytes()) {
             return Err(ContentKeyError(key.to_owned()));
         }
         self.spending.group_by(key, self.pipeline.shared.traces.dimension(key));

@@ -3,13 +3,12 @@
 use super::names::{ByName, Count, Sender, name};
 use super::traces::Trace;
 use crate::Report;
-use crate::genai::content::{self, Finder, Setting};
 use crate::otlp::{Batch, Groups, Item};
+use crate::processors::ContentAudit;
 
 #[derive(Default)]
 pub struct Flaws {
-    content: ByName<u64>,
-    items_with_content: u64,
+    content: ContentAudit,
     unnamed_services: ByName<u64>,
     missing_parents: ByName<u64>,
     duplicate_spans: u64,
@@ -21,9 +20,14 @@ pub struct Soundness {
     /// Spans and log records.
     dialects: Vec<Count>,
     keys_changed: Vec<Count>,
-    /// Keys, never their values.
-    content: Vec<Count>,
+    /// Where content and credentials are: keys, never their values.
+    pub content: Vec<Count>,
+    /// Spans, log records, metrics and resources.
     pub items_with_content: u64,
+    /// Error messages near a model. They can quote a prompt, and nothing can tell whether they do.
+    pub unchecked_errors: u64,
+    /// Items with free text and no sign of a model, which were checked only for credentials and conversations.
+    pub unchecked_items: u64,
     pub unnamed_services: Vec<Count>,
     /// By the service of the child.
     pub missing_parents: Vec<Count>,
@@ -33,29 +37,20 @@ pub struct Soundness {
 impl Flaws {
     /// The batch is as it was sent.
     pub fn add_batch(&mut self, batch: &Batch<'_>) {
+        self.content.add(batch);
         match batch {
-            Batch::Traces(groups) => self.add_items(groups, content::found_in_span),
-            Batch::Logs(groups) => self.add_items(groups, content::found_in_log),
+            Batch::Traces(groups) => self.add_senders(groups),
+            Batch::Logs(groups) => self.add_senders(groups),
             Batch::Metrics(_) => {}
         }
     }
 
-    fn add_items<'a, T: Item<'a>>(&mut self, groups: &Groups<'a, T>, find_content: Finder<T>) {
+    fn add_senders<'a, T: Item<'a>>(&mut self, groups: &Groups<'a, T>) {
         for group in &groups.resources {
             let sender = Sender::of(&group.resource.attributes);
-            for scope in group.scopes.iter().filter(|scope| !scope.items.is_empty()) {
-                if sender.is_unnamed() {
-                    *self.unnamed_services.of(&sender.service) += scope.items.len() as u64;
-                }
-                let setting = Setting::of_scope(&scope.scope);
-                for item in &scope.items {
-                    let mut has_content = false;
-                    find_content(item, setting, &mut |key| {
-                        *self.content.of(&content::list_of(key).into()) += 1;
-                        has_content = true;
-                    });
-                    self.items_with_content += u64::from(has_content);
-                }
+            let items: usize = group.scopes.iter().map(|scope| scope.items.len()).sum();
+            if items > 0 && sender.is_unnamed() {
+                *self.unnamed_services.of(&sender.service) += items as u64;
             }
         }
     }
@@ -79,11 +74,15 @@ impl Flaws {
             };
             *list.of(&name(label.as_bytes())) += row.value as u64;
         }
+        let (found, mut content) = (self.content.finish(), ByName::<u64>::default());
+        found.places.iter().for_each(|(place, count)| *content.of(&name(place.as_bytes())) += count);
         Soundness {
             dialects: dialects.commonest_first(),
             keys_changed: keys_changed.commonest_first(),
-            content: self.content.commonest_first(),
-            items_with_content: self.items_with_content,
+            content: content.commonest_first(),
+            items_with_content: found.items_with_content,
+            unchecked_errors: found.error_messages,
+            unchecked_items: found.items_spared,
             unnamed_services: self.unnamed_services.commonest_first(),
             missing_parents: self.missing_parents.commonest_first(),
             duplicate_spans: self.duplicate_spans,

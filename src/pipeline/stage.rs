@@ -1,13 +1,12 @@
 //! Takes a batch through processors, and counts what each one does to it.
 
 use super::clock::Clock;
-use super::content_check::ContentCheck;
 use super::content_size::content_size;
 use super::counts::PipelineCounts;
 use super::outbox::Outbox;
 use crate::declarations::Declarations;
 use crate::otlp::{Arena, Batch};
-use crate::processors::{Context, Diagnosis, Discarded, Factory, Failure, Processor, Shared};
+use crate::processors::{Context, Diagnosis, Discarded, Factory, Failure, KeyReaders, Processor, Shared};
 use crate::report::Counters;
 use crate::wording::{counted, quoted};
 use crate::{Counter, Signal, Warning};
@@ -45,6 +44,10 @@ impl Stage {
         processor: Box<dyn Processor>,
     ) -> Self {
         Self { id: id.to_owned(), factory, declarations, processor, losses: Losses::default() }
+    }
+
+    pub fn learn_readers(&mut self, readers: KeyReaders) {
+        self.processor.learn_readers(readers);
     }
 
     pub fn held(&self) -> u64 {
@@ -88,7 +91,6 @@ pub struct Run<'a, 'p> {
     pub clock: &'p Clock,
     pub counts: &'p mut PipelineCounts,
     pub outbox: &'p mut Outbox,
-    pub content_checks: &'p mut [ContentCheck],
     pub draining: bool,
 }
 
@@ -104,7 +106,6 @@ impl<'a> Run<'a, '_> {
         if let Batch::Metrics(metrics) = &mut batch {
             self.shared.source_metrics.note(metrics, self.clock.now());
         }
-        self.content_checks.iter_mut().for_each(|check| check.look_at(&batch));
         let expected_bytes = if batch.count() > 0 { source_bytes } else { 0 };
         self.outbox.push(batch, expected_bytes);
     }

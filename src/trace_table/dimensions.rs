@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
-use crate::genai::content::{Class, Setting, class_of};
+use crate::genai::content;
 use crate::hash::{HashMap, Seed};
 use crate::otlp::{SpanId, Value};
 
@@ -35,11 +35,6 @@ impl Lookup {
     pub fn found(self) -> Option<Label> {
         if let Self::Found(label) = self { Some(label) } else { None }
     }
-}
-
-/// Whether a label or a report that showed this key's values could leak content.
-pub fn is_private_key(key: &str) -> bool {
-    matches!(class_of(key.as_bytes(), Setting::Plain), Class::Content | Class::ErrorText)
 }
 
 pub struct Dimensions {
@@ -72,7 +67,7 @@ impl Dimensions {
         if let Some(label) = self.labels.get(&*text) {
             return Some(label.clone());
         }
-        let safe = &text;
+        let safe = content::safe_label(&text);
         let label = Label::from(safe.get(..MAX_LABEL_BYTES).unwrap_or(&safe).to_str_lossy());
         if self.labels.len() >= MAX_SHARED_LABELS {
             self.labels.clear();

@@ -1,10 +1,14 @@
+mod general_rule;
+mod keep_when;
+
 use bstr::ByteSlice;
 use opentelemetry_proto::tonic::logs::v1::{LogRecord, LogsData, ResourceLogs, ScopeLogs};
+use opentelemetry_proto::tonic::metrics::v1::metric::Data;
 use opentelemetry_proto::tonic::trace::v1::span::{Event, Link};
 use opentelemetry_proto::tonic::trace::v1::{Span, Status};
 use prost::Message;
 use serde_json::{Value, json};
-use spansieve::{Request, Signal};
+use spansieve::{Encoding, Request, Signal};
 
 use crate::build::{any_value, attributes, protobuf, span, traces};
 use crate::run::{PASS_THROUGH, Run, config_error, object, plain, recording, run, vllm_traces};
@@ -33,6 +37,30 @@ fn logs(event_name: &str, body: &Value) -> Request {
     let scope_logs = vec![ScopeLogs { log_records: vec![record], ..Default::default() }];
     let data = LogsData { resource_logs: vec![ResourceLogs { scope_logs, ..Default::default() }] };
     protobuf(Signal::Logs, data.encode_to_vec())
+}
+
+fn spans_of(service: &str, scope: &str, spans: Vec<Span>) -> Request {
+    let resource = json!({"attributes": attributes(&json!({"service.name": service}))});
+    let data = json!({"resourceSpans": [{"resource": resource, "scopeSpans": [{"scope": {"name": scope}, "spans": spans}]}]});
+    Request { signal: Signal::Traces, encoding: Encoding::Json, payload: data.to_string().into() }
+}
+
+/// As a logging library of the service `shop` sends it.
+fn log_line(logger: &str, line: &str) -> Request {
+    let resource = json!({"attributes": attributes(&json!({"service.name": "shop"}))});
+    let records = json!([{"severityText": "INFO", "body": {"stringValue": line}}]);
+    let data = json!({"resourceLogs": [{"resource": resource, "scopeLogs": [{"scope": {"name": logger}, "logRecords": records}]}]});
+    Request { signal: Signal::Logs, encoding: Encoding::Json, payload: data.to_string().into() }
+}
+
+/// The labels of each point of the sums and histograms.
+fn labels(run: &Run) -> Vec<Value> {
+    let of_metric = |data: Data| match data {
+        Data::Sum(sum) => sum.data_points.iter().map(|point| object(&point.attributes)).collect(),
+        Data::Histogram(own) => own.data_points.iter().map(|point| object(&point.attributes)).collect(),
+        _ => Vec::new(),
+    };
+    run.metrics().into_iter().filter_map(|metric| metric.data).flat_map(of_metric).collect()
 }
 
 fn redacted_body(settings: &str, event_name: &str, body: &Value) -> Value {
@@ -68,7 +96,7 @@ fn assert_no_leak(settings: &str, may_stay: impl Fn(&str) -> bool) {
 
 #[test]
 fn no_content_is_left_in_any_recording() {
-    assert_no_leak("", |place| place == "error_message");
+    assert_no_leak("", |_| false);
 }
 
 #[test]
@@ -88,7 +116,7 @@ fn masking_leaves_no_address() {
 
 #[test]
 fn truncating_leaves_only_the_start() {
-    assert_no_leak("mode: truncate, max_length: 12", |place| place == "error_message");
+    assert_no_leak("mode: truncate, max_length: 12", |_| false);
 }
 
 #[test]
@@ -111,7 +139,7 @@ fn every_attribute_that_carries_a_fact_stays_even_in_strict_mode() {
 #[test]
 fn vllm_s_spans_and_metrics_come_out_as_they_went_in() {
     let requests = [vllm_traces(), recording(Signal::Metrics, "vllm/metrics.jsonl")].concat();
-    let (before, after) = (run(PASS_THROUGH, &requests), run(&redact(""), &requests));
+    let (before, after) = (run(PASS_THROUGH, &requests), run(&redact("errors: mask"), &requests));
     assert!(before.batches == after.batches);
 }
 
@@ -128,13 +156,11 @@ fn content_that_a_chat_recording_misses_is_removed_too() {
         "gen_ai.content.reasoning",
         "gen_ai.agent.final_result",
         "gen_ai.task.output",
-        "db.query.text",
         "mcp.request.payload",
         "mcp.tool.arguments",
         "ai.documents",
         "ai.request.text",
         "langfuse.observation.input",
-        "langfuse.trace.metadata.customer",
         "llm.vertex_ai.candidates",
         "metadata",
         "payload",
@@ -220,7 +246,7 @@ fn strict_mode_keeps_series_apart() {
     let run = run(&redact("strict: true"), &recording(Signal::Metrics, "vllm/metrics.jsonl")[11..]);
     let metric =
         run.metrics().into_iter().find(|metric| metric.name == "python_gc_collections_total").unwrap();
-    let Some(opentelemetry_proto::tonic::metrics::v1::metric::Data::Sum(sum)) = metric.data else { panic!() };
+    let Some(Data::Sum(sum)) = metric.data else { panic!() };
     let labels: Vec<_> =
         sum.data_points.iter().map(|point| object(&point.attributes)["generation"].clone()).collect();
     assert!(labels[0] != labels[1] && labels[0] != "0", "{labels:?}");
@@ -310,6 +336,8 @@ fn mistakes_in_the_settings_are_refused() {
         ("mode: hash, hash_key: '${env:UNSET:-}'", "needs a secret hash_key"),
         ("mode: masks", "the nearest is \"mask\""),
         ("max_length: 5", "needs mode: truncate"),
+        ("strict: true, unknown_text: keep", "keep_keys"),
+        ("mode: keep, keep_when: [1 == 1]", "every item"),
         ("patterns: ['(']", "not a regular expression"),
     ] {
         let error = config_error(&redact(settings));
@@ -351,11 +379,11 @@ fn the_tool_loop_policy_works_after_the_arguments_are_gone() {
 #[test]
 fn content_is_found_in_arrays_and_under_harmless_names() {
     let turn = json!({"role": "user", "content": "SECRET"});
-    let own = json!({"gen_ai.system": "x", "acme.history": [turn, [turn], 7], "job": turn, "vllm.prompt": "SECRET"});
+    let own = json!({"gen_ai.system": "x", "acme.turns": [turn, [turn], 7], "job": turn, "vllm.prompt": "SECRET"});
     let outline = json!({"role": "user"});
     assert_eq!(
         redacted("", &own),
-        json!({"gen_ai.system": "x", "acme.history": [outline, [outline], 7], "job": outline})
+        json!({"gen_ai.system": "x", "acme.turns": [outline, [outline], 7], "job": outline})
     );
     assert_eq!(redacted("keep_keys: [job]", &own)["job"], turn);
     assert_eq!(redacted_body("", "", &json!([{"gen_ai.prompt": "SECRET", "n": 1}])), json!([{"n": 1}]));

@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use super::keys;
+use super::hint::{Hint, names_model_data, names_request_part};
+use super::{Sign, keys};
 use crate::genai::dialect::ContentKeys;
 use crate::genai::dialects::DIALECTS;
 use crate::hash::{HashMap, Seed};
@@ -16,6 +17,10 @@ pub enum KeyList {
     Content,
     ErrorText,
     Metadata,
+    /// It is not listed itself, but starts as metadata does.
+    MetadataFamily,
+    /// A key of another convention whose value a user may have typed.
+    Standard,
     /// Messages flattened into indexed keys.
     Messages,
     /// The roles, types and ids of such messages.
@@ -26,37 +31,51 @@ pub enum KeyList {
     Dump,
 }
 
-/// What the last part of a key suggests.
+/// What the last part of a key means among a provider's own fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Leaf {
-    Content,
     DumpedContent,
     Outline,
     Metadata,
-    Error,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct KeyClass {
     pub(super) list: Option<KeyList>,
     pub(super) leaf: Option<Leaf>,
-    /// Only an item about a model has this key.
-    pub is_about_model: bool,
+    pub(super) hint: Hint,
+    /// It goes with a conversation that stands beside it, as `content` and `system` do.
+    pub(super) is_request_part: bool,
+    pub(super) sign: Sign,
 }
 
 impl KeyClass {
     pub fn of(key: &[u8]) -> Self {
-        let list = LISTS.get(key).or_else(|| families(key).find_map(|family| LISTS.get(family))).copied();
+        let key = key.strip_prefix(b"spansieve.repeated.").unwrap_or(key);
         let leaf = LEAVES.get(key.rsplit(|&byte| byte == b'.').next().unwrap_or(key)).copied();
-        let list = match list {
-            Some(KeyList::Messages) if key.ends_with(b".finish_reason") => Some(KeyList::Metadata),
-            Some(KeyList::Messages) if leaf == Some(Leaf::Outline) || key.ends_with(b".type") => {
+        let list = match (LISTS.get(key), families(key).find_map(|family| LISTS.get(family))) {
+            (Some(list), _) => Some(*list),
+            (_, Some(KeyList::Metadata)) => Some(KeyList::MetadataFamily),
+            (_, Some(KeyList::Messages)) if key.ends_with(b".finish_reason") => Some(KeyList::Metadata),
+            (_, Some(KeyList::Messages)) if leaf == Some(Leaf::Outline) || key.ends_with(b".type") => {
                 Some(KeyList::Outline)
             }
-            list => list,
+            (_, list) => list.copied(),
         };
-        let first_part = key.split_inclusive(|&byte| byte == b'.').next().unwrap_or(key);
-        Self { list, leaf, is_about_model: MODEL_KEYS.contains_key(first_part) }
+        let hint = if super::is_free_name(key) { Hint::Sentence } else { Hint::of(key) };
+        Self { list, leaf, hint, is_request_part: names_request_part(key), sign: Self::sign_of(key) }
+    }
+
+    /// What a key, or the name of an event or a metric, says of a model.
+    pub(super) fn sign_of(name: &[u8]) -> Sign {
+        let first_part = name.split_inclusive(|&byte| byte == b'.').next().unwrap_or(name);
+        if !MODEL_KEYS.contains_key(first_part) && !names_model_data(name) {
+            Sign::None
+        } else if keys::SET_BY_APPLICATIONS.iter().any(|start| name.starts_with(start.as_bytes())) {
+            Sign::Item
+        } else {
+            Sign::Scope
+        }
     }
 }
 
@@ -72,7 +91,7 @@ pub fn all_content_keys() -> impl Iterator<Item = &'static ContentKeys> {
 }
 
 fn lists() -> impl Iterator<Item = (&'static str, KeyList)> {
-    all_content_keys().chain([&keys::GENERAL]).flat_map(|own| {
+    let of_dialects = all_content_keys().chain([&keys::GENERAL]).flat_map(|own| {
         [
             (own.keys, KeyList::Content),
             (own.error_text, KeyList::ErrorText),
@@ -81,18 +100,20 @@ fn lists() -> impl Iterator<Item = (&'static str, KeyList)> {
             (own.namespaces, KeyList::Namespace),
             (own.dumps, KeyList::Dump),
         ]
-    })
+    });
+    of_dialects.chain([(keys::STANDARD, KeyList::Standard)])
 }
+
+pub static PAYLOAD_SPANS: LazyLock<Vec<&str>> =
+    LazyLock::new(|| all_content_keys().flat_map(|own| own.spans).copied().collect());
 
 static LISTS: LazyLock<HashMap<&[u8], KeyList>> = LazyLock::new(|| table(lists()));
 
 static LEAVES: LazyLock<HashMap<&[u8], Leaf>> = LazyLock::new(|| {
     table([
-        (keys::CONTENT_LEAVES, Leaf::Content),
         (keys::DUMPED_CONTENT_LEAVES, Leaf::DumpedContent),
         (keys::OUTLINE_LEAVES, Leaf::Outline),
         (keys::METADATA_LEAVES, Leaf::Metadata),
-        (keys::ERROR_LEAVES, Leaf::Error),
     ])
 });
 

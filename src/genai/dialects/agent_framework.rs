@@ -14,12 +14,13 @@ pub const DIALECT: Dialect = Dialect {
 };
 
 const CONTENT: ContentKeys = ContentKeys {
-    keys: "workflow.definition workflow.description workflow_builder.description",
+    keys: "workflow.definition workflow_builder.description",
     error_text: "build.error.message",
     metadata: "
         workflow.id executor.id executor.type edge_group. message.source_id message.target_id message.type
         message.payload_type message.destination_executor_id agent_framework.function.name",
     model_scopes: &["agent_framework*", "Microsoft.Agents.AI*", "Experimental.Microsoft.Agents.AI*"],
+    loggers: &["agent_framework*"],
     ..ContentKeys::NONE
 };
 

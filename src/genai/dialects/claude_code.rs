@@ -38,8 +38,8 @@ pub const DIALECT: Dialect = Dialect {
 
 const CONTENT: ContentKeys = ContentKeys {
     keys: "
-        user_prompt prompt_text new_context system_prompt_preview user_system_prompt system_reminders
-        response.model_output tool_input tool_parameters full_command bash_command hook_definitions body_ref
+        user_prompt new_context system_prompt_preview user_system_prompt system_reminders
+        response.model_output tool_input tool_parameters bash_command hook_definitions body_ref
         workspace.host_paths",
     metadata: "span.type prompt.id query_source query_source_safe error_class tool_name tool_use_id result_tokens",
     model_keys: "claude_code.",

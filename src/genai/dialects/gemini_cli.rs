@@ -36,7 +36,7 @@ pub const DIALECT: Dialect = Dialect {
 };
 
 const CONTENT: ContentKeys = ContentKeys {
-    keys: "request_text response_text function_args hook_input hook_output trusted_content verdict_rationale",
+    keys: "hook_input hook_output trusted_content verdict_rationale",
     metadata: "prompt_id auth_type function_name",
     model_keys: "gemini_cli.",
     model_scopes: &["gemini-cli"],

@@ -26,6 +26,7 @@ const CONTENT: ContentKeys = ContentKeys {
         adk.experimental.grounding.source_uris http.request.body.content http.response.body.content",
     metadata: "gcp.vertex.agent.event_id gcp.vertex.agent.invocation_id gcp.vertex.agent.session_id",
     model_scopes: &["gcp.vertex.agent*", "google_adk*"],
+    loggers: &["gcp.vertex.agent*", "google_adk*"],
     events: &["adk.experimental.mcp."],
     ..ContentKeys::NONE
 };

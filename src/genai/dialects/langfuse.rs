@@ -40,9 +40,6 @@ pub const DIALECT: Dialect = Dialect {
 };
 
 const CONTENT: ContentKeys = ContentKeys {
-    keys: "
-        langfuse.observation.metadata langfuse.observation.metadata. langfuse.trace.metadata
-        langfuse.trace.metadata.",
     error_text: "langfuse.observation.status_message",
     metadata: "
         langfuse.observation.type langfuse.observation.level langfuse.observation.model.name

@@ -64,7 +64,7 @@ const CONTENT: ContentKeys = ContentKeys {
     keys: "
         llm.request.functions. llm.headers gen_ai.headers traceloop.entity.input traceloop.entity.output
         traceloop.prompt.template traceloop.prompt.template_variables traceloop.prompt.template_variables.
-        traceloop.association.properties. gen_ai.request.structured_output_schema db.query.result.
+        gen_ai.request.structured_output_schema db.query.result.
         db.search.result. db.query.embeddings. db.search.embeddings. db.marqo.search.query
         db.chroma.query.where_document db.chroma.get.where_document db.chroma.delete.where_document",
     metadata: "

@@ -24,6 +24,7 @@ pub const DIALECT: Dialect = Dialect {
 const CONTENT: ContentKeys = ContentKeys {
     metadata: "sk.available_functions CHAT_MESSAGE_INDEX",
     model_scopes: &["semantic_kernel*", "Microsoft.SemanticKernel*"],
+    loggers: &["semantic_kernel.utils.telemetry*"],
     ..ContentKeys::NONE
 };
 

@@ -24,6 +24,7 @@ const CONTENT: ContentKeys = ContentKeys {
     keys: "gen_ai.tool.json_schema system_prompt tool.result",
     metadata: "gen_ai.event.start_time gen_ai.event.end_time gen_ai.tool.status gen_ai.agent.tools event_loop.",
     model_scopes: &["strands*"],
+    loggers: &["strands.telemetry*"],
     events: &["strands.telemetry.", "memory.content", "memory.query", "memory.results"],
     ..ContentKeys::NONE
 };

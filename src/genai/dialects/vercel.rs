@@ -76,7 +76,7 @@ const CONTENT: ContentKeys = ContentKeys {
     keys: "
         ai.prompt ai.prompt.messages ai.prompt.tools ai.response.object ai.response.toolCalls
         ai.response.files ai.response.providerMetadata ai.result. ai.toolCall.args ai.toolCall.result
-        ai.schema ai.settings.context. ai.request.headers. ai.value ai.values ai.embedding ai.embeddings
+        ai.schema ai.request.headers. ai.value ai.values ai.embedding ai.embeddings
         ai.ranking ai.decision. ai.extraction.",
     metadata: "
         ai.operationId ai.model.id ai.model.provider ai.usage. ai.telemetry.functionId ai.toolCall.name

@@ -5,7 +5,7 @@ use crate::config::{Node, Position};
 use crate::declarations::Access;
 use crate::genai::content;
 use crate::pipeline::Stage;
-use crate::processors::FACTORIES;
+use crate::processors::{FACTORIES, KeyReaders};
 use crate::wording::quoted;
 use crate::{ConfigError, Options, Signal};
 
@@ -29,7 +29,26 @@ impl Plan {
         if is_used {
             self.stages.push(self.default_redaction(options)?);
         }
+        Signal::ALL.into_iter().for_each(|signal| self.introduce_readers(signal));
         Ok(())
+    }
+
+    /// Tells each redaction in a signal's chain which keys the other stages read.
+    fn introduce_readers(&mut self, signal: Signal) {
+        let mut stages: Vec<_> = self.stages_of(signal).collect();
+        let derives = |stage: &Stage| stage.factory.names.contains(&"genai_metrics");
+        let dimensions =
+            stages.iter().filter(|stage| derives(stage)).flat_map(|stage| keys_read(stage, signal));
+        let dimensions: Vec<_> = dimensions.map(|(key, _)| key.to_owned()).collect();
+        let mut rules = Vec::new();
+        for stage in stages.iter_mut().rev() {
+            if stage.declarations.redaction.is_some() {
+                let readers = KeyReaders { dimensions: dimensions.clone(), rules: rules.clone() };
+                stage.learn_readers(readers);
+            } else if !derives(stage) {
+                rules.extend(keys_read(stage, signal).map(|(key, position)| (key.to_owned(), position)));
+            }
+        }
     }
 
     fn default_redaction(&self, options: &Options) -> Result<Stage, ConfigError> {
@@ -45,11 +64,8 @@ impl Plan {
 
 /// A rule that stands after the default redaction can never find content.
 fn refuse_reading_content(stage: &Stage, signal: Signal) -> Result<(), ConfigError> {
-    let uses = stage.declarations.key_uses.iter();
-    let reads =
-        uses.filter(|used| used.access == Access::Reads && used.signal.is_none_or(|own| own == signal));
-    let mut keys = reads.filter_map(|read| Some((read.position, read.key.name()?)));
-    let Some((position, key)) = keys.find(|(_, key)| content::is_content(key.as_bytes())) else {
+    let Some((key, position)) = keys_read(stage, signal).find(|(key, _)| content::is_content(key.as_bytes()))
+    else {
         return Ok(());
     };
     let (key, id) = (quoted(key), quoted(&stage.id));
@@ -61,4 +77,11 @@ fn refuse_reading_content(stage: &Stage, signal: Signal) -> Result<(), ConfigErr
             signal.name()
         ),
     ))
+}
+
+fn keys_read(stage: &Stage, signal: Signal) -> impl Iterator<Item = (&str, Position)> {
+    let uses = stage.declarations.key_uses.iter();
+    let reads =
+        uses.filter(move |used| used.access == Access::Reads && used.signal.is_none_or(|own| own == signal));
+    reads.filter_map(|read| Some((read.key.name()?, read.position)))
 }

@@ -4,9 +4,9 @@ use super::instruments::{BucketSet, Instrument, Measure};
 use super::labels::CALL_KEYS;
 use crate::config::{ConfigError, Content, Node, Table, Wildcards};
 use crate::genai::Conventions;
+use crate::genai::content;
 use crate::otlp::Temporality;
 use crate::processors::{Access, Key, Setup};
-use crate::trace_table::is_private_key;
 use crate::wording::quoted;
 
 const MAX_BOUNDARIES: usize = 200;
@@ -80,7 +80,7 @@ fn dimensions(nodes: Vec<&Node>, setup: &mut Setup<'_>) -> Result<Vec<String>, C
             node.read()?
         };
         // Derived metrics leave at once, so no later processor can redact their labels.
-        if is_private_key(&key) {
+        if content::is_private(key.as_bytes()) {
             return Err(
                 node.error(format_args!("{} can hold content, which a label would leak", quoted(&key)))
             );

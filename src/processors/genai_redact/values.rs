@@ -3,7 +3,8 @@
 use bstr::ByteSlice;
 use hmac::Mac;
 
-use super::mask::Masker;
+use super::mask::Masks;
+use crate::genai::content::{self, KeyClass};
 use crate::otlp::{Arena, Text, Value};
 
 pub type Hasher = hmac::Hmac<sha2::Sha256>;
@@ -23,13 +24,36 @@ const OUTLINE_LENGTH: usize = 40;
 /// The least number with as many digits as a card's.
 const MIN_CARD: i64 = 10_i64.pow(12);
 
-pub fn masked<'a>(value: Value<'a>, masker: &Masker, arena: &'a Arena) -> Option<Value<'a>> {
-    let text = |text: &[u8]| masker.mask(text).map(|masked| arena.text(masked));
+/// Rewrites each text in a value with `rewrite`, and masks the credentials that a field or a flag names.
+pub fn masked<'a>(
+    value: Value<'a>,
+    masks: Masks,
+    rewrite: &impl Fn(&[u8]) -> Option<Vec<u8>>,
+    arena: &'a Arena,
+) -> Option<Value<'a>> {
+    let text = |text: &[u8]| rewrite(text).map(|masked| arena.text(masked));
     match value {
         Value::Str(string) => text(string).map(Value::Str),
         Value::Bytes(bytes) => text(bytes).map(|masked| Value::Bytes(masked)),
-        Value::Int(int @ MIN_CARD..) => text(int.to_string().as_bytes()).map(Value::Str),
-        _ => nested(value, usize::MAX, arena, |key, inner| (text(key), masked(inner, masker, arena))),
+        Value::Int(int @ MIN_CARD..) if masks == Masks::ForContent => {
+            text(int.to_string().as_bytes()).map(Value::Str)
+        }
+        _ => {
+            let mut follows_flag = false;
+            nested(value, usize::MAX, arena, |key, inner| {
+                let argument = inner.as_text().filter(|_| key.is_empty()).unwrap_or_default();
+                let is_credential =
+                    follows_flag && !argument.starts_with(b"-") && !content::is_blank(argument)
+                        || !key.is_empty() && KeyClass::of(key).is_credential(inner);
+                follows_flag = content::is_credential_flag(argument);
+                let new = if is_credential {
+                    Some(content::API_KEY.into())
+                } else {
+                    masked(inner, masks, rewrite, arena)
+                };
+                (text(key), new)
+            })
+        }
     }
 }
 
@@ -92,7 +116,7 @@ fn nested<'a>(
     value: Value<'a>,
     most_numbers: usize,
     arena: &'a Arena,
-    rewrite: impl Fn(Text<'a>, Value<'a>) -> (Option<Text<'a>>, Option<Value<'a>>),
+    mut rewrite: impl FnMut(Text<'a>, Value<'a>) -> (Option<Text<'a>>, Option<Value<'a>>),
 ) -> Option<Value<'a>> {
     let mut changed = false;
     let mut pair = |(key, inner)| {

@@ -2,18 +2,21 @@
 //! a letter with an accent is a number. Patterns must see what the user typed, and a mask must not cut an
 //! escape in two.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use bstr::ByteSlice;
 
 /// Text with its escapes resolved, however many times over it was quoted.
-pub struct Unescaped {
-    pub text: Vec<u8>,
+struct Unescaped {
+    text: Vec<u8>,
     /// The end of each escape: where it is in `text`, and where it was.
     ends: Vec<(usize, usize)>,
 }
 
 impl Unescaped {
     /// None if there is nothing to resolve. A backslash before any quotation mark is no escape.
-    pub fn new(source: &[u8]) -> Option<Self> {
+    fn new(source: &[u8]) -> Option<Self> {
         let quoted = source.get(source.find_byteset(b"\"'")?..)?;
         let (front, mut rest) =
             source.split_at_checked(source.len() - quoted.len() + quoted.find_byte(b'\\')?)?;
@@ -32,7 +35,7 @@ impl Unescaped {
     }
 
     /// Where a position in `text` lies in the source.
-    pub fn in_source(&self, position: usize) -> usize {
+    fn in_source(&self, position: usize) -> usize {
         let earlier = self.ends.partition_point(|(end, _)| *end <= position).checked_sub(1);
         let (end, source_end) = earlier.and_then(|index| self.ends.get(index)).unwrap_or(&(0, 0));
         source_end + (position - end)
@@ -54,4 +57,51 @@ fn meaning(after: &[u8]) -> Option<(char, usize)> {
         b'u' => coded(4),
         _ => None,
     }
+}
+
+/// The inside of a quoted string, with one level of its escapes resolved.
+pub fn unquoted(mut rest: &[u8]) -> Cow<'_, [u8]> {
+    if !rest.contains(&b'\\') {
+        return Cow::Borrowed(rest);
+    }
+    let mut text = Vec::with_capacity(rest.len());
+    while let Some((plain, after)) = rest.split_once_str("\\") {
+        let (meaning, length) = meaning(after).unwrap_or(('\\', usize::from(after.starts_with(b"\\"))));
+        text.extend_from_slice(plain);
+        text.extend_from_slice(meaning.encode_utf8(&mut [0; 4]).as_bytes());
+        rest = after.get(length..).unwrap_or_default();
+    }
+    text.extend_from_slice(rest);
+    Cow::Owned(text)
+}
+
+/// Replaces what `find` finds in the text as the user typed it. None if it finds nothing.
+pub fn replace_unescaped<R: AsRef<[u8]>>(
+    source: &[u8],
+    find: impl FnOnce(&[u8]) -> Vec<(Range<usize>, R)>,
+) -> Option<Vec<u8>> {
+    let Some(unescaped) = Unescaped::new(source) else { return replace(source, find(source)) };
+    let mut found = find(&unescaped.text);
+    for (range, _) in &mut found {
+        *range = unescaped.in_source(range.start)..unescaped.in_source(range.end);
+    }
+    replace(source, found)
+}
+
+/// None if there is nothing to replace. A range that overlaps an earlier one only widens that.
+pub fn replace<R: AsRef<[u8]>>(source: &[u8], mut found: Vec<(Range<usize>, R)>) -> Option<Vec<u8>> {
+    if found.is_empty() {
+        return None;
+    }
+    found.sort_by_key(|(range, _)| range.start);
+    let (mut replaced, mut done) = (Vec::with_capacity(source.len()), 0);
+    for (range, replacement) in found {
+        if let Some(between) = source.get(done..range.start) {
+            replaced.extend_from_slice(between);
+            replaced.extend_from_slice(replacement.as_ref());
+        }
+        done = done.max(range.end);
+    }
+    replaced.extend_from_slice(source.get(done..).unwrap_or_default());
+    Some(replaced)
 }

@@ -1,0 +1,248 @@
+//! Finds conversations in text, by their roles and contents.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
+use regex::bytes::Regex;
+
+use super::escapes::unquoted;
+use super::form::{is_blank, is_token};
+use super::hint::names_request_part;
+use super::literal::{Part, Parts, Syntax};
+use super::vocabulary::is_one_of;
+use crate::otlp::MAX_DEPTH;
+
+const ROLES: [&str; 9] =
+    ["system", "user", "assistant", "developer", "tool", "function", "model", "human", "ai"];
+
+/// Text without one of these holds no conversation, and is read no further.
+const SIGN: &str = r#"(?xi-u)
+    role [\\"']* \x20? (?:=>|[:=]) \s? [\\"'<]* (?:\w+\.)? (?:system|user|assistant|developer|tool|function|model|human|ai)\b
+    | type [\\"']* \x20? [:=] \x20? [\\"']* (?:human|ai)\b
+    | message(?:chunk)? \x20? [({]
+    | (?:human|assistant) [\\"']* [:,]
+    | <\| | <start_of_turn> | \[INST\]"#;
+
+/// A turn of a transcript, of a list of pairs, or of a chat template.
+const TURN: &str = r#"(?xi-u)
+    (?:\b|\\n) (?<speaker>system|user|human|assistant|ai) (?: :\x20 | \\?["'],\x20?\\?["'] )
+    | (?: <\|im_start\|> | <\|start_header_id\|> | <\|start\|> | <start_of_turn> | <\| ) (?:system|user)
+    | \[INST\] \x20 \w"#;
+
+static SIGN_REGEX: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(SIGN).ok());
+static TURN_REGEX: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(TURN).ok());
+
+/// `role=ai,text=x`.
+const MIN_BYTES: usize = 14;
+
+/// How often a conversation may have been quoted.
+const MAX_QUOTING: u8 = 4;
+
+pub fn is_role(text: &[u8]) -> bool {
+    // As in Python's `MessageRole.USER`.
+    is_one_of(text.rsplit(|&byte| byte == b'.').next().unwrap_or(text), &ROLES)
+}
+
+/// Where the conversations are: lists of messages, single messages, and the system prompts beside them.
+pub fn find_conversations(text: &[u8]) -> Vec<Range<usize>> {
+    find(text, 0)
+}
+
+fn find(text: &[u8], quoting: u8) -> Vec<Range<usize>> {
+    let has_sign = || SIGN_REGEX.as_ref().is_some_and(|sign| sign.is_match(text));
+    if text.len() < MIN_BYTES || is_token(text) || !has_sign() {
+        return Vec::new();
+    }
+    let mut reader = MessageReader { text, quoting, open: vec![Bracket::default()], found: Vec::new() };
+    let mut before = None;
+    for part in Parts::new(text) {
+        reader.read(&part, before.as_ref());
+        before = Some(part);
+    }
+    while !reader.open.is_empty() {
+        reader.close(text.len());
+    }
+    let mut found = reader.found;
+    let is_new = |start: &usize| !found.iter().any(|range| range.contains(start));
+    let transcript = start_of_transcript(text).filter(is_new);
+    found.extend(transcript.map(|start| start..text.len()));
+    found
+}
+
+/// A transcript has no end that can be told from its text. One speaker is not enough: logs say `user: ann`.
+fn start_of_transcript(text: &[u8]) -> Option<usize> {
+    let (mut start, mut speakers) = (None, Vec::new());
+    for turn in TURN_REGEX.as_ref()?.captures_iter(text) {
+        let Some(speaker) = turn.name("speaker") else { return Some(turn.get_match().start()) };
+        let first = *start.get_or_insert(speaker.start());
+        let speaker = speaker.as_bytes().to_ascii_lowercase();
+        if !speakers.contains(&speaker) {
+            speakers.push(speaker);
+        }
+        let spoke = |name: &str| speakers.iter().any(|own| own == name.as_bytes());
+        if speakers.len() > 1 && (spoke("human") || spoke("assistant")) {
+            return Some(first);
+        }
+    }
+    None
+}
+
+/// What has been seen since a bracket opened. The text as a whole counts as one too.
+#[derive(Default)]
+struct Bracket {
+    start: usize,
+    is_list: bool,
+    /// It is the value of a field such as `system`.
+    is_request_part: bool,
+    has_role: bool,
+    /// The role is one that only a conversation has. An application's users are `user` too.
+    has_sure_role: bool,
+    has_content: bool,
+    has_text: bool,
+    /// The content has no quotation marks, so a bracket in it may pass for its end.
+    is_open_ended: bool,
+    holds_message: bool,
+    /// The values that go if this turns out to be a request.
+    request_parts: Vec<Range<usize>>,
+}
+
+struct MessageReader<'t> {
+    text: &'t [u8],
+    quoting: u8,
+    open: Vec<Bracket>,
+    found: Vec<Range<usize>>,
+}
+
+impl MessageReader<'_> {
+    fn read(&mut self, part: &Part<'_>, before: Option<&Part<'_>>) {
+        if part.syntax == Syntax::Close {
+            if self.open.len() > 1 {
+                self.close(part.range.end);
+            }
+            return;
+        }
+        let Some(bracket) = self.open.last_mut() else { return };
+        let is_request_part = bracket.read_field(part);
+        match part.syntax {
+            Syntax::Open if self.open.len() <= MAX_DEPTH => {
+                let has_role =
+                    before.is_some_and(|name| name.syntax == Syntax::Bare && is_message_type(name.text));
+                let (start, is_list) = (part.range.start, part.text == b"[");
+                let bracket = Bracket { start, is_list, is_request_part, has_role, ..Bracket::default() };
+                self.open.push(Bracket { has_sure_role: has_role, ..bracket });
+            }
+            Syntax::Quoted if self.quoting < MAX_QUOTING => {
+                if !find(&unquoted(part.text), self.quoting + 1).is_empty() {
+                    self.found.push(part.range.clone());
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn close(&mut self, end: usize) {
+        let Some(bracket) = self.open.pop() else { return };
+        let in_list = self.open.last().is_some_and(|outer| outer.is_list);
+        let is_message = bracket.has_role
+            && (bracket.has_content || bracket.has_text && (bracket.has_sure_role || in_list));
+        let is_conversation = is_message || bracket.is_list && bracket.holds_message;
+        if is_message && bracket.is_open_ended {
+            let start = bracket.request_parts.first().map_or(bracket.start, |content| content.start);
+            self.found.push(start..self.text.len());
+        }
+        match self.open.last_mut() {
+            Some(outer) if is_conversation => {
+                outer.holds_message = true;
+                self.found.push(bracket.start..end);
+                return;
+            }
+            Some(outer) if bracket.is_request_part => outer.request_parts.push(bracket.start..end),
+            _ => {}
+        }
+        if is_message || bracket.holds_message {
+            self.found.extend(bracket.request_parts);
+        }
+    }
+}
+
+impl Bracket {
+    /// Says whether the field is one that goes with a conversation.
+    fn read_field(&mut self, part: &Part<'_>) -> bool {
+        let field = part.field.rsplit(|&byte| byte == b'.').next().unwrap_or_default();
+        if field.is_empty() || is_blank(part.text) {
+            return false;
+        }
+        let is_typed = is_one_of(field, &["type"]) && is_one_of(part.text, &["human", "ai"]);
+        if is_typed || is_one_of(field, &["role"]) && is_role(part.text) {
+            self.has_role = true;
+            self.has_sure_role |= is_one_of(part.text, &["assistant", "human", "ai"]);
+        }
+        let is_content = is_one_of(field, &["content", "contents", "parts", "tool_calls", "toolCalls"]);
+        let is_text = is_one_of(field, &["text", "message"]);
+        self.has_content |= is_content;
+        self.has_text |= is_text;
+        self.is_open_ended |= (is_content || is_text) && part.syntax == Syntax::Bare;
+        let is_request_part = is_text && self.has_sure_role || names_request_part(field);
+        if is_request_part && part.syntax != Syntax::Open {
+            self.request_parts.push(part.range.clone());
+        }
+        is_request_part
+    }
+}
+
+/// Such as LangChain's `HumanMessage`.
+fn is_message_type(words: &[u8]) -> bool {
+    let name = words.rsplit(|byte| !byte.is_ascii_alphanumeric()).next().unwrap_or_default();
+    name.split_once_str("Message").is_some_and(|(role, rest)| is_one_of(role, &ROLES) && rest.len() <= 5)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::escapes::replace;
+    use super::*;
+
+    fn without(text: &str) -> String {
+        let found = find_conversations(text.as_bytes()).into_iter().map(|range| (range, "#")).collect();
+        replace(text.as_bytes(), found).map_or(text.to_owned(), |rest| rest.as_bstr().to_string())
+    }
+
+    #[test]
+    fn a_conversation_goes_and_the_words_around_it_stay() {
+        for (text, rest) in [
+            ("can't send [{'role': 'user', 'content': 'a ] b'}] to m", "can't send # to m"),
+            (
+                r#"{"msg":"sent","messages":[{"content":"x","role":"user"}],"n":1}"#,
+                r##"{"msg":"sent","messages":#,"n":1}"##,
+            ),
+            (
+                "{'system': 'x', 'messages': [{'role': 'user', 'content': 'x'}]}",
+                "{'system': '#', 'messages': #}",
+            ),
+            (r#"{"body":"[{\"role\":\"user\",\"content\":\"x\"}]","n":1}"#, r##"{"body":"#","n":1}"##),
+            ("got { role: 'model', parts: [ { text: 'x' } ] } in 2 s", "got # in 2 s"),
+            ("state [HumanMessage(content='x'), AIMessage(content='y')] saved", "state # saved"),
+            ("Msg(role=<MessageRole.USER: 'user'>, content='x') ok", "Msg# ok"),
+            ("sending [{Role:user Content:a } b ] c}]", "sending #"),
+            (r#"role=user content="x y" took=2"#, r##"role=user content="#" took=2"##),
+            ("cut [{'role': 'user', 'content': 'x y", "cut #"),
+            ("prompt was Human: x\nAI: y", "prompt was #"),
+            ("prompt <|im_start|>user\nx<|im_end|>", "prompt #"),
+        ] {
+            assert_eq!(without(text), rest);
+        }
+    }
+
+    #[test]
+    fn an_application_s_roles_are_no_conversation() {
+        for text in [
+            "granted role=user to ann, content_type=json",
+            r#"{"role": "user", "message": "logged in"}"#,
+            r#"{"role": "admin", "content": "page 7"}"#,
+            "user: ann system: linux",
+            "failed in sendMessage(content) for assistant: 7",
+        ] {
+            assert_eq!(without(text), text);
+        }
+    }
+}

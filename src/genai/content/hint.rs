@@ -1,0 +1,171 @@
+//! What a name that no dialect lists suggests about its value. It may be a key, or a field in JSON.
+
+use super::vocabulary::{Word, WordList, is_one_of, words_of};
+
+/// Only a name's end decides, so a long one costs no more than a short one.
+const MAX_NAME_BYTES: usize = 160;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Hint {
+    #[default]
+    Nothing,
+    Content,
+    /// Such as `tokens.input`: content, unless it is a number or a switch that was written as text.
+    ContentOrFigure,
+    /// Such as `metadata`: content, unless it has fields, which are then judged one by one.
+    Fields,
+    /// The name itself is free text.
+    Sentence,
+    Error,
+    Credential,
+    Id,
+    Name,
+    Role,
+    /// Long and full of spaces, but written by a program.
+    UserAgent,
+}
+
+impl Hint {
+    pub fn of(name: &[u8]) -> Self {
+        let name = tail(name);
+        let all: Vec<_> = words_of(name).collect();
+        let (before, last) = last_two(&all);
+        let in_request = all.iter().any(|word| word.is(&["header", "headers", "query"]));
+        let content = || match all.iter().any(|word| word.is_on(WordList::Figure)) {
+            true => Self::ContentOrFigure,
+            false => Self::Content,
+        };
+        match () {
+            () if is_credential(before, last, in_request) => Self::Credential,
+            () if has_parent(name, &["args", "argument", "arguments", "kwargs", "variables"]) => {
+                Self::Content
+            }
+            () if is_error(before, last) => Self::Error,
+            () if has_fields(before, last) => Self::Fields,
+            () if last.is_on(WordList::Content) || is_content_pair(before, last) => content(),
+            () if last.is(&["useragent"]) || before.is(&["user"]) && last.is(&["agent"]) => Self::UserAgent,
+            () if last.is(&["id", "ids", "uuid", "hash", "arn"]) => Self::Id,
+            () if last.is(&["role"]) => Self::Role,
+            () if last.is_on(WordList::Name) || before.is(&["msg"]) => Self::Name,
+            () if has_parent(name, &["input", "inputs", "output", "outputs"]) && !is_shape(last.text) => {
+                content()
+            }
+            () => Self::Nothing,
+        }
+    }
+}
+
+/// A bare `key` or `token` is a credential only `in_request`: in a query, a header or a flag.
+pub fn names_credential(name: &[u8], in_request: bool) -> bool {
+    let (before, last) = last_two(&words_of(tail(name)).collect::<Vec<_>>());
+    is_credential(before, last, in_request)
+}
+
+/// Whether this field says as much as the messages that stand beside it, as `system` does.
+pub fn names_request_part(name: &[u8]) -> bool {
+    let (before, last) = last_two(&words_of(tail(name)).collect::<Vec<_>>());
+    last.is_on(WordList::RequestPart) || is_content_pair(before, last)
+}
+
+/// Whether a field says what kind of thing its neighbours are, and not what they hold.
+pub fn is_shape(field: &[u8]) -> bool {
+    let words =
+        ["type", "role", "format", "encoding", "effort", "verbosity", "mode", "kind", "status", "reason"];
+    is_one_of(field, &words)
+}
+
+/// The signs of a model that need no dialect: token counts under their usual names, and a few other names.
+pub fn names_model_data(name: &[u8]) -> bool {
+    let words: Vec<_> = words_of(tail(name)).collect();
+    let has = |wanted: &[&str]| words.iter().any(|word| word.is(wanted));
+    let (before, last) = last_two(&words);
+    let is_count = has(&["tokens"]) || has(&["token"]) && has(&["count", "usage"]);
+    is_count && (has(&["input", "output", "prompt", "completion"]) || last.is(&["in", "out"]))
+        || has(&["llm", "genai"]) && (last.is(&["model", "provider"]) || last.is_on(WordList::Content))
+        || before.is(&["system", "user"]) && last.is(&["prompt"])
+}
+
+fn tail(name: &[u8]) -> &[u8] {
+    name.get(name.len().saturating_sub(MAX_NAME_BYTES)..).unwrap_or(name)
+}
+
+/// The last two words that matter: `prompt_json.0` ends in `prompt`.
+fn last_two<'t>(words: &[Word<'t>]) -> (Word<'t>, Word<'t>) {
+    let is_padding =
+        |word: &&Word<'_>| word.is_on(WordList::Wrapper) || word.text.iter().all(u8::is_ascii_digit);
+    let mut words = words.iter().rev().skip_while(is_padding).copied();
+    let last = words.next().unwrap_or_default();
+    (words.next().unwrap_or_default(), last)
+}
+
+/// Whether the key is a flattened field of one of these, as `tool.arguments.city` is.
+fn has_parent(name: &[u8], parents: &[&str]) -> bool {
+    name.rsplit(|&byte| byte == b'.').skip(1).any(|part| is_one_of(part, parents))
+}
+
+fn is_credential(before: Word<'_>, last: Word<'_>, in_request: bool) -> bool {
+    let is_bare = || last.is(&["key", "token", "auth", "sig", "signature", "pwd"]);
+    last.is_on(WordList::Credential)
+        || before.is_on(WordList::KeyKind) && last.is(&["key", "keys"])
+        || before.is_on(WordList::TokenKind) && last.is(&["token"])
+        || in_request && is_bare() && !before.is_on(WordList::HarmlessKind)
+}
+
+fn is_error(before: Word<'_>, last: Word<'_>) -> bool {
+    let is_of_error = before.is_on(WordList::Error) || before.is(&["status", "failure"]);
+    last.is_on(WordList::Error)
+        || is_of_error && last.is(&["message", "msg", "text", "description", "detail", "details", "trace"])
+}
+
+fn has_fields(before: Word<'_>, last: Word<'_>) -> bool {
+    let is_of_model =
+        before.is(&["model", "llm", "invocation", "request", "generation", "sampling", "hidden"]);
+    last.is(&["metadata"]) || is_of_model && last.is(&["parameters", "params", "kwargs"])
+}
+
+fn is_content_pair(before: Word<'_>, last: Word<'_>) -> bool {
+    before.is(&["tool"]) && last.is(&["calls"]) || before.is(&["prompt"]) && last.is(&["template"])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_end_of_a_name_decides() {
+        for (hint, names) in [
+            (
+                Hint::Content,
+                "rag.query userPrompt system_prompt_preview chunk.value tool.args.name input.city",
+            ),
+            (Hint::ContentOrFigure, "tokens.input has_output max_results"),
+            (Hint::Fields, "metadata embedding.invocation_parameters"),
+            (Hint::Error, "error last_error status_message litellm.stack_trace errorMessage"),
+            (
+                Hint::Credential,
+                "llm.azure.api_key OPENAI_API_KEY apiKey http.request.header.x-token db.password",
+            ),
+            (Hint::Id, "user_api_key_team_id prompt_id user_api_key_hash"),
+            (Hint::Name, "prompt.name user_api_key_alias"),
+            (Hint::UserAgent, "metadata.user_agent"),
+            (
+                Hint::Nothing,
+                "key token crew_key prompt_length input.mime_type http.request.header.idempotency-key",
+            ),
+        ] {
+            names.split(' ').for_each(|name| assert_eq!(Hint::of(name.as_bytes()), hint, "{name}"));
+        }
+    }
+
+    #[test]
+    fn token_counts_are_known_under_their_usual_names() {
+        for name in
+            ["input_tokens", "usage.promptTokens", "acme.tokens.output", "inputTokenCount", "tokens_in"]
+        {
+            assert!(names_model_data(name.as_bytes()), "{name}");
+        }
+        for name in ["bucket.tokens", "token", "input", "feature.llm_enabled", "tokens_remaining"] {
+            assert!(!names_model_data(name.as_bytes()), "{name}");
+        }
+    }
+}

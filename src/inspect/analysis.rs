@@ -62,6 +62,8 @@ pub struct Answers {
     pub startup: Vec<Startup>,
     pub histograms: Vec<Histogram>,
     pub usage: Usage,
+    /// The version and date of the list prices, if any call was looked up in them.
+    price_table: Option<String>,
     /// The longest first.
     pub tool_loops: Vec<ToolLoop>,
     pub tool_loop_count: u64,
@@ -139,6 +141,7 @@ impl Analysis {
         let report = self.pipeline.report();
         self.close_traces(true, closed);
         let soundness = self.flaws.finish(&report);
+        let price_table = report.price_table();
         let mut warnings = report.warnings;
         warnings.extend(self.spending.warnings().chain(self.loops.note()));
         if self.histograms.left_out > 0 {
@@ -154,6 +157,7 @@ impl Analysis {
             startup: self.startups.into_vec(),
             histograms: self.histograms.finish(),
             usage: self.spending.finish(),
+            price_table,
             tool_loops: self.loops.longest.into_vec(),
             tool_loop_count: self.loops.count,
             tool_calls: self.loops.tool_calls,

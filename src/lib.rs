@@ -38,7 +38,7 @@ mod wording;
 pub use check::{Check, Finding, check};
 pub use config::{ConfigError, Options};
 pub use otlp::{Encoding, Signal, Timestamp};
-pub use pipeline::{BatchError, Output, Pipeline, Request};
+pub use pipeline::{BatchError, JournalChanges, JournalError, Output, Pipeline, Request};
 pub use report::{Counter, Report};
 pub use trace_context::{InvalidHeader, TraceParent};
 pub use warning::{Severity, Warning};

@@ -4,6 +4,7 @@ mod active_warnings;
 mod clock;
 mod content_size;
 mod counts;
+mod journal;
 mod outbox;
 pub(crate) mod plan;
 mod stage;
@@ -13,12 +14,14 @@ use std::borrow::Cow;
 use self::active_warnings::ActiveWarnings;
 use self::clock::Clock;
 use self::counts::PipelineCounts;
+use self::journal::Journal;
+pub use self::journal::{JournalChanges, JournalError};
 use self::outbox::Outbox;
 use self::plan::Plan;
-use self::stage::Run;
 pub(crate) use self::stage::Stage;
+use self::stage::{Phase, Run};
 use crate::otlp::{Arena, Batch, MAX_BATCH_BYTES, Malformed, json};
-use crate::processors::{Diagnosis, Shared};
+use crate::processors::{Diagnosis, SavedState, Shared};
 use crate::{ConfigError, Encoding, Options, Report, Signal, Timestamp, Warning};
 
 /// A config's processors, running.
@@ -33,6 +36,8 @@ use crate::{ConfigError, Encoding, Options, Report, Signal, Timestamp, Warning};
 /// in the [`report`](Self::report) balance:
 /// received + added = emitted + sampled out + filtered + failed + held, where only metrics are ever
 /// added.
+///
+/// A host with storage can keep what waits across a restart: see [`sync_journal`](Self::sync_journal).
 ///
 /// A live host passes its clock as `now`. A host that replays files passes none, and the clock then
 /// follows each batch's median timestamp, so that a replay repeats exactly.
@@ -58,6 +63,7 @@ pub struct Pipeline {
     counts: PipelineCounts,
     active_warnings: ActiveWarnings,
     outbox: Outbox,
+    journal: Option<Journal>,
     /// Nothing has come in since the last drain.
     drained: bool,
 }
@@ -88,7 +94,7 @@ pub struct Output {
 #[error("{message}")]
 #[non_exhaustive]
 pub struct BatchError {
-    /// `malformed`, `too_large` or `no_pipeline`.
+    /// `malformed`, `too_large`, `no_pipeline`, or `recovering` while the journal is being read.
     pub code: &'static str,
     /// What is wrong with it.
     pub message: String,
@@ -107,7 +113,13 @@ impl Pipeline {
     /// `config` is Collector YAML, whole or in part. An empty one gives `genai`, `genai_cost` and
     /// `genai_redact`.
     pub fn new(config: &str, options: &Options) -> Result<Self, ConfigError> {
-        Ok(Self::with_plan(Plan::new(config, options)?, options))
+        let mut pipeline = Self::with_plan(Plan::new(config, options)?, options);
+        if options.journal {
+            pipeline.journal = Some(Journal::new(&pipeline.stages(Signal::Traces))?);
+            pipeline.shared.saved_decisions = Some(Vec::new());
+            pipeline.shared.saved_state = SavedState::on();
+        }
+        Ok(pipeline)
     }
 
     pub(crate) fn with_plan(plan: Plan, options: &Options) -> Self {
@@ -118,6 +130,7 @@ impl Pipeline {
             counts: PipelineCounts::default(),
             active_warnings: ActiveWarnings::default(),
             outbox: Outbox::new(options),
+            journal: None,
             drained: false,
         }
     }
@@ -149,16 +162,30 @@ impl Pipeline {
     /// Returns what has become due without new input.
     pub fn tick(&mut self, now: Option<Timestamp>) -> Output {
         self.clock.read(now);
-        self.release(false);
+        self.release(Phase::Running);
         self.output(false)
     }
 
     /// Decides and releases everything that is held. The pipeline can take more input afterwards.
     pub fn drain(&mut self, now: Option<Timestamp>) -> Output {
         self.clock.read(now);
-        self.release(true);
+        self.release(Phase::Draining);
         self.drained = !self.outbox.is_full();
         self.output(self.drained)
+    }
+
+    /// Releases what is held and is not in the journal, such as derived metrics. A host with a journal calls
+    /// this at shutdown, in place of [`drain`](Self::drain).
+    pub fn suspend(&mut self, now: Option<Timestamp>) -> Output {
+        self.clock.read(now);
+        self.release(Phase::Stopping);
+        self.output(false)
+    }
+
+    /// Moves the clock to `now`, and counts the step toward no wait. Call it when the host's clock has jumped,
+    /// or after a time in which senders were turned away.
+    pub fn set_clock(&mut self, now: Timestamp) {
+        self.clock.set(now);
     }
 
     /// The figures so far, and the warnings that are active.
@@ -168,6 +195,7 @@ impl Pipeline {
             stage.count(&mut counters);
         }
         self.shared.traces.count(&mut counters);
+        counters.extend(self.journal.iter().flat_map(Journal::counters));
         Report { counters, warnings: self.active_warnings.without_quiet(self.diagnose(), &self.clock) }
     }
 
@@ -185,9 +213,9 @@ impl Pipeline {
     ) {
         self.drained = false;
         self.clock.follow(&batch);
-        self.release(false);
+        self.release(Phase::Running);
         let (arena, signal, now) = (Arena::default(), batch.signal(), self.clock.now());
-        let (mut run, plan) = self.run(&arena, false);
+        let (mut run, plan) = self.run(&arena, Phase::Running);
         let mut batch = run.apply(plan.stages_of(signal), batch);
         if let Some(batch) = &mut batch {
             read(batch, run.shared, now);
@@ -204,6 +232,10 @@ impl Pipeline {
         now: Option<Timestamp>,
     ) -> Result<(), BatchError> {
         self.plan.chain(signal).map_err(|message| BatchError { code: "no_pipeline", message })?;
+        if self.is_recovering() {
+            let message = "the journal has not been read to its end yet".to_owned();
+            return Err(BatchError { code: "recovering", message });
+        }
         if payload.len() > MAX_BATCH_BYTES {
             let message = format!("the batch has {} bytes, which is over the limit of 64 MiB", payload.len());
             return Err(BatchError { code: "too_large", message });
@@ -223,20 +255,23 @@ impl Pipeline {
             None => self.clock.follow(&batch),
         }
         // What was due before this batch came is decided without it, however rarely the host ticks.
-        self.release(false);
+        self.release(Phase::Running);
         self.counts.receive(signal, batch.count(), protobuf.len());
-        let (mut run, plan) = self.run(&arena, false);
+        let (mut run, plan) = self.run(&arena, Phase::Running);
         run.through(plan.stages_of(signal), batch, protobuf.len());
         Ok(())
     }
 
     /// Asks each processor in turn for what is due, until there is none or the outbox is full.
-    fn release(&mut self, draining: bool) {
+    fn release(&mut self, phase: Phase) {
+        if self.is_recovering() {
+            return;
+        }
         for signal in [Signal::Traces, Signal::Logs] {
             for position in 0..self.plan.chain(signal).map_or(0, <[_]>::len) {
                 while !self.outbox.is_full() {
                     let arena = Arena::default();
-                    let (mut run, plan) = self.run(&arena, draining);
+                    let (mut run, plan) = self.run(&arena, phase);
                     if !run.release(plan.stages_of(signal).skip(position)) {
                         break;
                     }
@@ -245,14 +280,19 @@ impl Pipeline {
         }
     }
 
-    fn run<'a, 'p>(&'p mut self, arena: &'a Arena, draining: bool) -> (Run<'a, 'p>, &'p mut Plan) {
-        let Self { plan, shared, clock, counts, outbox, .. } = self;
-        (Run { arena, shared, clock, counts, outbox, draining }, plan)
+    fn is_recovering(&self) -> bool {
+        self.journal.as_ref().is_some_and(Journal::is_recovering)
+    }
+
+    fn run<'a, 'p>(&'p mut self, arena: &'a Arena, phase: Phase) -> (Run<'a, 'p>, &'p mut Plan) {
+        let Self { plan, journal, shared, clock, counts, outbox, .. } = self;
+        (Run { arena, shared, clock, counts, outbox, journal: journal.as_mut(), phase }, plan)
     }
 
     fn output(&mut self, at_end: bool) -> Output {
         let more = self.outbox.is_full();
         let batches = self.outbox.take(&mut self.counts);
+        self.journal.iter_mut().for_each(|journal| journal.note_output(batches.len(), more));
         if cfg!(debug_assertions) {
             for signal in Signal::ALL {
                 let (held, counts) = (self.held(signal), self.counts.of(signal));
@@ -282,6 +322,7 @@ impl Pipeline {
             stage.diagnose(&mut diagnosis);
         }
         self.shared.traces.diagnose(&mut warnings);
+        self.journal.iter().for_each(|journal| journal.diagnose(&mut warnings));
         warnings
     }
 }

@@ -10,12 +10,14 @@ mod genai_redact;
 mod metrics_transform;
 mod probabilistic_sampler;
 mod resource;
+mod saved_state;
 mod setup;
 mod tail_sampling;
 mod transform;
 mod waiting_traces;
 
 pub use genai_redact::{ContentAudit, KeyReaders};
+pub use saved_state::SavedState;
 pub use setup::Setup;
 pub use waiting_traces::{SavedDecision, WaitingTraces};
 
@@ -83,10 +85,13 @@ pub trait Processor: Send {
         0
     }
 
-    #[allow(dead_code)]
     fn waiting_traces(&mut self) -> Option<&mut dyn WaitingTraces> {
         None
     }
+
+    /// Takes back what a processor of this type has put in [`Shared::saved_state`] in an earlier pipeline.
+    /// The key stays there until it is removed.
+    fn restore(&mut self, _key: u128, _bytes: &[u8], _cx: &mut Context<'_, '_>) {}
 
     /// Adds the warnings that are active, a bounded number. The pipeline works out which are new and
     /// which have cleared, by their code and subject.
@@ -109,8 +114,9 @@ pub struct Context<'a, 'p> {
     pub wall_time: Timestamp,
     /// Everything is due.
     pub draining: bool,
+    /// The host is about to stop. What the journal keeps goes on waiting, and all else is due.
+    pub stopping: bool,
     /// The batch comes from the journal, and `now` is when it first came.
-    #[allow(dead_code)]
     pub recovering: bool,
     /// What a sampler has discarded in this call.
     pub sampled_out: Discarded,
@@ -121,7 +127,17 @@ pub struct Context<'a, 'p> {
 impl<'a, 'p> Context<'a, 'p> {
     pub fn new(arena: &'a Arena, shared: &'p mut Shared, now: Timestamp) -> Self {
         let sampled_out = Discarded::default();
-        Self { arena, shared, now, wall_time: now, draining: false, recovering: false, sampled_out, added: 0 }
+        Self {
+            arena,
+            shared,
+            now,
+            wall_time: now,
+            draining: false,
+            stopping: false,
+            recovering: false,
+            sampled_out,
+            added: 0,
+        }
     }
 
     /// Writes in the notes of each item what it adds to totals, unless an earlier processor has.
@@ -160,8 +176,8 @@ pub struct Shared {
     /// Each tail sampling decision, if an inspection has asked for them.
     pub decisions: Option<Vec<Decision>>,
     /// Each decision as it is made, if there is a journal.
-    #[allow(dead_code)]
     pub saved_decisions: Option<Vec<SavedDecision>>,
+    pub saved_state: SavedState,
 }
 
 impl Shared {
@@ -173,6 +189,7 @@ impl Shared {
             source_metrics: SourceMetrics::default(),
             decisions: None,
             saved_decisions: None,
+            saved_state: SavedState::default(),
         }
     }
 }

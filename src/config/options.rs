@@ -3,6 +3,7 @@ use std::fmt;
 
 use crate::Encoding;
 use crate::hash::Seed;
+use crate::text::config_text;
 
 /// What the host knows and the config does not.
 #[derive(Clone)]
@@ -18,6 +19,7 @@ pub struct Options {
     pub(crate) max_batch_bytes: usize,
     pub(crate) output_encoding: Option<Encoding>,
     pub(crate) instance_id: Option<String>,
+    pub(crate) journal: bool,
 }
 
 impl Options {
@@ -35,6 +37,7 @@ impl Options {
             max_batch_bytes: 4 << 20,
             output_encoding: None,
             instance_id: None,
+            journal: false,
         }
     }
 
@@ -51,9 +54,10 @@ impl Options {
         self
     }
 
-    /// Supplies one of the files that [`Pipeline::named_files`](crate::Pipeline::named_files) lists.
+    /// Supplies one of the files that [`Pipeline::named_files`](crate::Pipeline::named_files) lists, in
+    /// UTF-8 or UTF-16.
     pub fn set_file(&mut self, name: impl Into<String>, contents: Vec<u8>) -> &mut Self {
-        self.files.insert(name.into(), contents);
+        self.files.insert(name.into(), config_text(&contents).into_bytes());
         self
     }
 
@@ -96,6 +100,13 @@ impl Options {
     /// The default is the encoding of the latest input batch.
     pub fn set_output_encoding(&mut self, encoding: Encoding) -> &mut Self {
         self.output_encoding = Some(encoding);
+        self
+    }
+
+    /// Pass true if the host stores a [journal](crate::Pipeline::sync_journal). A config that would write
+    /// prompts to it without choosing to is then refused.
+    pub fn set_journal(&mut self, journal: bool) -> &mut Self {
+        self.journal = journal;
         self
     }
 

@@ -181,7 +181,7 @@ fn first_item(message: &[u8], depth: usize) -> Result<Option<&[u8]>, Malformed> 
 /// is the best evidence, and next the fields that the signal cannot do without.
 fn signal_of(item: &[u8]) -> Option<Signal> {
     fn evidence<'a, T: Item<'a>>(item: &'a [u8], is_complete: fn(&T) -> bool) -> Option<(bool, bool)> {
-        let item = match <T as Message>::decode(item, &mut Limits::for_input()) {
+        let item = match <T as Message>::decode(item, &mut Limits::for_input(item.len())) {
             Ok(item) => item,
             // The pipeline will name the limit.
             Err(error) => return error.is_past_limit().then_some((false, true)),

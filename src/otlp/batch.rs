@@ -94,7 +94,7 @@ pub struct Encoded {
 impl<'a> Batch<'a> {
     /// Checks the whole request, so that nothing later can find it malformed.
     pub fn decode(signal: Signal, bytes: &'a [u8]) -> Result<Self, Malformed> {
-        let limits = &mut Limits::for_input();
+        let limits = &mut Limits::for_input(bytes.len());
         let batch = match signal {
             Signal::Traces => Self::Traces(Groups::decode(bytes, limits)?),
             Signal::Metrics => Self::Metrics(Groups::decode(bytes, limits)?),

@@ -9,6 +9,10 @@ use super::{MAX_DEPTH, Text};
 /// Empty messages are two bytes on the wire and hundreds in the model, so size alone is no bound.
 const MAX_MODEL_BYTES: usize = 1 << 30;
 
+/// A small request must not take all of that. Items that have ids and times stay below this ratio.
+const MODEL_BYTES_A_BYTE: usize = 12;
+const MIN_MODEL_BYTES: usize = 64 << 20;
+
 /// What decoding one request may still use.
 pub struct Limits {
     model_bytes: usize,
@@ -17,8 +21,9 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub fn for_input() -> Self {
-        Self { model_bytes: MAX_MODEL_BYTES, depth: Some(MAX_DEPTH) }
+    pub fn for_input(bytes: usize) -> Self {
+        let model_bytes = bytes.saturating_mul(MODEL_BYTES_A_BYTE).saturating_add(MIN_MODEL_BYTES);
+        Self { model_bytes: model_bytes.min(MAX_MODEL_BYTES), depth: Some(MAX_DEPTH) }
     }
 
     /// For bytes that we wrote ourselves.
@@ -46,7 +51,8 @@ impl Limits {
 #[cold]
 fn too_many_items() -> Malformed {
     Malformed::past_limit(
-        "the batch has so many items that reading it would pass the limit of 1 GiB of memory",
+        "the batch has so many items that reading it would pass the limit on memory: 64 MiB and 12 times its size, \
+         and 1 GiB at most",
     )
 }
 

@@ -8,7 +8,7 @@ use super::{Encoded, Groups, Item, Message};
 const FRAMING_BYTES: usize = 12;
 
 /// Repeating a resource larger than this beside every few items would multiply the output.
-const HUGE_SHELL_BYTES: usize = 1 << 20;
+const HUGE_SHELL_BYTES: usize = 256 << 10;
 
 pub fn encode<'a, T: Item<'a>>(
     mut groups: Groups<'a, T>,

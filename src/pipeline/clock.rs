@@ -26,6 +26,8 @@ pub struct Clock {
     now: Timestamp,
     wall_time: Timestamp,
     is_live: bool,
+    /// The step to the next reading of the host's clock counts toward no wait.
+    is_stopped: bool,
     batches_behind: u32,
     senders: Senders,
 }
@@ -67,10 +69,24 @@ impl Clock {
     pub fn read(&mut self, reading: Option<Timestamp>) {
         let Some(reading) = reading else { return };
         self.is_live = true;
+        if std::mem::take(&mut self.is_stopped) {
+            self.wall_time = reading;
+        }
         self.now = self.now + reading.since(self.wall_time);
         if reading > self.wall_time || self.wall_time.since(reading) > MAX_DISORDER {
             self.wall_time = reading;
         }
+    }
+
+    /// Takes a reading that has jumped.
+    pub fn set(&mut self, reading: Timestamp) {
+        self.is_stopped = self.now.is_known();
+        self.read(Some(reading));
+    }
+
+    /// Goes on from the time at which an earlier pipeline stopped.
+    pub fn resume_at(&mut self, now: Timestamp) {
+        (self.now, self.is_stopped) = (now, now.is_known());
     }
 
     /// Moves to the median time of a replayed batch.

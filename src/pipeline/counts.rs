@@ -50,6 +50,12 @@ impl PipelineCounts {
         self.of(signal).received_bytes += bytes as u64;
     }
 
+    /// Spans from the journal. They came in no batch of this pipeline's.
+    pub fn receive_again(&mut self, count: u64, bytes: usize) {
+        self.traces.received += count;
+        self.traces.received_bytes += bytes as u64;
+    }
+
     pub fn received(&self) -> u64 {
         self.traces.received + self.metrics.received + self.logs.received
     }

@@ -3,19 +3,26 @@
 use super::clock::Clock;
 use super::content_size::content_size;
 use super::counts::PipelineCounts;
+use super::journal::Journal;
 use super::outbox::Outbox;
 use crate::declarations::Declarations;
-use crate::otlp::{Arena, Batch};
-use crate::processors::{Context, Diagnosis, Discarded, Factory, Failure, KeyReaders, Processor, Shared};
+use crate::otlp::{Arena, Batch, MAX_BATCH_BYTES};
+use crate::processors::{
+    Context, Diagnosis, Discarded, Factory, Failure, KeyReaders, Processor, Shared, WaitingTraces,
+};
 use crate::report::Counters;
 use crate::wording::{counted, quoted};
-use crate::{Counter, Signal, Warning};
+use crate::{Counter, Signal, Timestamp, Warning};
 
 /// A processor in its place.
 pub struct Stage {
     pub id: String,
     pub factory: &'static Factory,
     pub declarations: Declarations,
+    /// Spans wait in it until their trace is decided.
+    pub holds_spans: bool,
+    /// The spans that have reached it, as protobuf. They are kept only if the inspector asks.
+    pub reached: Option<Vec<Vec<u8>>>,
     processor: Box<dyn Processor>,
     losses: Losses,
 }
@@ -41,9 +48,18 @@ impl Stage {
         id: &str,
         factory: &'static Factory,
         declarations: Declarations,
-        processor: Box<dyn Processor>,
+        mut processor: Box<dyn Processor>,
     ) -> Self {
-        Self { id: id.to_owned(), factory, declarations, processor, losses: Losses::default() }
+        let holds_spans = processor.waiting_traces().is_some();
+        Self {
+            id: id.to_owned(),
+            factory,
+            declarations,
+            holds_spans,
+            reached: None,
+            processor,
+            losses: Losses::default(),
+        }
     }
 
     pub fn learn_readers(&mut self, readers: KeyReaders) {
@@ -52,6 +68,10 @@ impl Stage {
 
     pub fn held(&self) -> u64 {
         self.processor.held()
+    }
+
+    pub fn waiting_traces(&mut self) -> Option<&mut dyn WaitingTraces> {
+        self.processor.waiting_traces()
     }
 
     pub fn count(&self, rows: &mut Vec<Counter>) {
@@ -84,6 +104,20 @@ impl Stage {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    Running,
+    /// Everything is due.
+    Draining,
+    /// What the journal does not keep is due.
+    Stopping,
+    /// The batch comes from the journal, where it waited for the sampler that is now at this place.
+    Recovering {
+        arrived: Timestamp,
+        sampler: Option<usize>,
+    },
+}
+
 /// One batch's way through the pipeline.
 pub struct Run<'a, 'p> {
     pub arena: &'a Arena,
@@ -91,7 +125,8 @@ pub struct Run<'a, 'p> {
     pub clock: &'p Clock,
     pub counts: &'p mut PipelineCounts,
     pub outbox: &'p mut Outbox,
-    pub draining: bool,
+    pub journal: Option<&'p mut Journal>,
+    pub phase: Phase,
 }
 
 impl<'a> Run<'a, '_> {
@@ -118,11 +153,16 @@ impl<'a> Run<'a, '_> {
     ) -> Option<Batch<'a>> {
         let signal = batch.signal();
         let mut count = batch.count();
-        for Stage { factory, processor, losses, .. } in stages {
+        for Stage { id, factory, holds_spans, reached, processor, losses, .. } in stages {
+            if let Some(reached) = reached.as_mut().filter(|_| signal == Signal::Traces) {
+                reached.extend(batch.clone().encode(0, MAX_BATCH_BYTES).into_iter().map(|part| part.bytes));
+            }
+            let records = if *holds_spans { self.write_down(id, &batch) } else { 0 };
             let size_before = factory.names.contains(&"genai_redact").then(|| content_size(&batch));
             let mut cx = self.context();
             let result = processor.process(&mut batch, &mut cx);
             let Context { sampled_out, added, .. } = cx;
+            self.collect_for_journal(id);
             let counts = self.counts.of(signal);
             if let Err(failure) = result {
                 counts.failed += count;
@@ -132,6 +172,9 @@ impl<'a> Run<'a, '_> {
             }
             let (before, after) = (count + added, batch.count());
             count = after;
+            if let Some(journal) = self.journal.as_mut().filter(|_| after + sampled_out.items == 0) {
+                journal.all_wait(records);
+            }
             if factory.samples {
                 self.count_sampled_out(signal, sampled_out, losses);
                 continue;
@@ -149,10 +192,11 @@ impl<'a> Run<'a, '_> {
 
     /// Takes what the first stage has due through the others, and says whether there was any.
     pub fn release(&mut self, mut stages: impl Iterator<Item = &'a mut Stage>) -> bool {
-        let Some(Stage { processor, losses, .. }) = stages.next() else { return false };
+        let Some(Stage { id, processor, losses, .. }) = stages.next() else { return false };
         let mut cx = self.context();
         let batch = processor.release(&mut cx);
         let sampled_out = cx.sampled_out;
+        self.collect_for_journal(id);
         self.count_sampled_out(Signal::Traces, sampled_out, losses);
         match batch {
             Some(batch @ Batch::Traces(_)) => self.through(stages, batch, 0),
@@ -165,9 +209,40 @@ impl<'a> Run<'a, '_> {
         true
     }
 
+    /// Gives a processor state that an earlier pipeline has saved.
+    pub fn restore(&mut self, stage: &mut Stage, key: u128, bytes: &[u8]) {
+        stage.processor.restore(key, bytes, &mut self.context());
+        self.collect_for_journal(&stage.id);
+    }
+
+    /// Returns the number of records.
+    fn write_down(&mut self, sampler: &str, batch: &Batch<'a>) -> usize {
+        let (now, journaled_already) = match self.phase {
+            Phase::Recovering { arrived, sampler } => (arrived, sampler),
+            _ => (self.clock.now(), None),
+        };
+        match (&mut self.journal, batch) {
+            (Some(journal), Batch::Traces(groups)) => journal.enter(sampler, journaled_already, groups, now),
+            _ => 0,
+        }
+    }
+
+    fn collect_for_journal(&mut self, processor: &str) {
+        if let Some(journal) = &mut self.journal {
+            journal.collect(processor, self.shared);
+        }
+    }
+
     fn context(&mut self) -> Context<'a, '_> {
-        let (wall_time, draining) = (self.clock.wall_time(), self.draining);
-        Context { wall_time, draining, ..Context::new(self.arena, self.shared, self.clock.now()) }
+        let mut cx = Context::new(self.arena, self.shared, self.clock.now());
+        cx.wall_time = self.clock.wall_time();
+        match self.phase {
+            Phase::Running => {}
+            Phase::Draining => cx.draining = true,
+            Phase::Stopping => cx.stopping = true,
+            Phase::Recovering { arrived, .. } => (cx.recovering, cx.now) = (true, arrived),
+        }
+        cx
     }
 
     fn count_sampled_out(&mut self, signal: Signal, discarded: Discarded, losses: &mut Losses) {

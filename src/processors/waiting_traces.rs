@@ -1,5 +1,4 @@
 //! What the journal needs of a processor that holds spans until their trace is decided.
-#![allow(dead_code)]
 
 use crate::Timestamp;
 use crate::otlp::TraceId;

@@ -56,7 +56,13 @@ impl UsageDetails {
 
     pub fn read_group(&mut self, direction: Direction, group: &Object<'_>) {
         for (name, piece) in group.fields() {
-            piece.count().into_iter().for_each(|count| self.take(direction, name, count));
+            if let Some(count) = piece.count() {
+                self.take(direction, name, count);
+            } else if let Some(lifetimes) = piece.object().filter(|_| name == "cache_creation_token_details")
+            {
+                let counts = lifetimes.fields().filter_map(|(name, piece)| Some((name, piece.count()?)));
+                counts.for_each(|(name, count)| self.take(direction, name, count));
+            }
         }
     }
 
@@ -96,6 +102,11 @@ impl UsageDetails {
     }
 }
 
+/// A dict of counts, as Python prints it, in JSON.
+pub fn json_of_python(dict: &str) -> String {
+    dict.replace('\'', "\"").replace("None", "null")
+}
+
 fn direction_of_group(name: &str) -> Option<Direction> {
     match name {
         "prompt_tokens_details" | "input_tokens_details" | "input_token_details" | "cache_creation" => {
@@ -124,6 +135,7 @@ fn detail(direction: Direction, name: &str) -> Option<Detail> {
             "cache_creation"
             | "cache_write"
             | "cache_write_tokens"
+            | "cache_creation_tokens"
             | "cache_creation_input_tokens"
             | "cacheCreationInputTokens"
             | "cacheWriteInputTokens",

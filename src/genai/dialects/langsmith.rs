@@ -5,7 +5,7 @@ use crate::genai::dialect::{ContentKeys, Dialect, derive, is_agent, is_chat, is_
 use crate::genai::keys::*;
 use crate::genai::messages::Object;
 use crate::genai::record::Record;
-use crate::genai::usage_details::{Direction, UsageDetails};
+use crate::genai::usage_details::{Direction, UsageDetails, json_of_python};
 use crate::genai::{read, response, words};
 use crate::otlp::Value;
 
@@ -85,11 +85,7 @@ fn unpack_usage(record: &mut Record<'_, '_>) {
         ("gen_ai.usage.input_token_details", Direction::Input),
         ("gen_ai.usage.output_token_details", Direction::Output),
     ] {
-        // A Python dict of counts.
-        let json = record
-            .get(key)
-            .and_then(Value::as_str)
-            .map(|dict| dict.replace('\'', "\"").replace("None", "null"));
+        let json = record.get(key).and_then(Value::as_str).map(json_of_python);
         if let Some(group) = json.as_deref().and_then(Object::parse) {
             let mut details = UsageDetails::default();
             details.read_group(direction, &group);

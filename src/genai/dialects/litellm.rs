@@ -6,6 +6,7 @@ use crate::genai::keys::*;
 use crate::genai::messages::Object;
 use crate::genai::messages::indexed::{self, Field, List};
 use crate::genai::record::Record;
+use crate::genai::usage_details::{UsageDetails, json_of_python};
 use crate::genai::{read, words};
 use crate::otlp::Value;
 
@@ -13,6 +14,7 @@ use crate::otlp::Value;
 const ESTIMATED_INPUT_TOKENS: &str = "litellm.usage.estimated_input_tokens";
 
 const CALL_TYPE: &str = "litellm.call_type";
+const USAGE: &str = "metadata.usage_object";
 const HIDDEN: &str = "hidden_params";
 
 pub const DIALECT: Dialect = Dialect {
@@ -29,7 +31,7 @@ pub const DIALECT: Dialect = Dialect {
         (ESTIMATED_INPUT_TOKENS, CallField::EstimatedTokens),
         ("litellm.cache_hit", CallField::CacheHit),
     ],
-    usage_keys: "litellm.usage.",
+    usage_keys: "litellm.usage. metadata.usage_object",
     content: CONTENT,
     ..Dialect::named("litellm")
 };
@@ -65,11 +67,21 @@ const TOOLS: List = List {
 fn finish(record: &mut Record<'_, '_>) {
     indexed::gather(record, &TOOLS);
     correct_poll(record);
+    unpack_usage(record);
     fill_server_address(record);
     // No provider billed this guess for a failed call. It stays under LiteLLM's own key.
     let estimate = record.get(ESTIMATED_INPUT_TOKENS);
     if record.origin.failed && estimate.is_some() && estimate == record.get(INPUT_TOKENS) {
         record.retire(INPUT_TOKENS);
+    }
+}
+
+/// Its first integration has keys only for input and output, and the cache in its dump of the usage.
+fn unpack_usage(record: &mut Record<'_, '_>) {
+    let json =
+        record.get(USAGE).and_then(Value::as_str).filter(|_| record.has(INPUT_TOKENS)).map(json_of_python);
+    if let Some(usage) = json.as_deref().and_then(Object::parse) {
+        UsageDetails::of(&usage).fill(record, USAGE);
     }
 }
 

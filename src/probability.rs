@@ -2,10 +2,12 @@
 //! into a span's `tracestate`, and the weight that follows from them.
 
 mod carrier;
+mod draw;
 mod threshold;
 mod trace_state;
 
 pub use self::carrier::Carried;
+pub use self::draw::{Draw, Weight};
 pub use self::threshold::{Randomness, Threshold};
 pub use self::trace_state::TraceState;
 use crate::otlp::{LogRecord, Span};

@@ -7,14 +7,21 @@ processors:
   genai_metrics:
     interval: ${env:METRICS_INTERVAL:-15s}
   tail_sampling:
-    decision_wait: ${env:DECISION_WAIT:-30s}
+    # A trace is decided when the first of these three waits is over.
+    decision_wait: ${env:DECISION_WAIT:-30m}
+    decision_wait_after_root_received: 30s
+    decision_wait_after_idle: 3m
+    keep_together: gen_ai.conversation.id
     policies:
       - name: errors
         type: status_code
         status_code: {status_codes: [ERROR]}
       - name: slow-first-token
-        type: numeric_attribute
-        numeric_attribute: {key: gen_ai.latency.time_to_first_token, min_value: 1}
+        type: ottl_condition
+        ottl_condition:
+          span: # In seconds, as an engine and as a client measure it.
+            - span.attributes["gen_ai.latency.time_to_first_token"] >= 1
+            - span.attributes["gen_ai.response.time_to_first_chunk"] >= 5
       # If no agent sends its spans here, remove this one, or it is reported for keeping nothing.
       - name: tool-loops
         type: tool_loop

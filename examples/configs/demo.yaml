@@ -3,7 +3,6 @@ processors:
   genai:
     model: HuggingFaceTB/SmolLM2-135M-Instruct # vLLM's spans do not name it.
   tail_sampling:
-    decision_wait: 60s
     policies:
       - name: errors
         type: status_code

@@ -1,5 +1,7 @@
 //! The attribute list of a resource, scope, span, event, link, log record or data point.
 
+mod packed;
+
 use std::cell::Cell;
 use std::num::NonZeroU32;
 

@@ -39,10 +39,12 @@ impl Carried {
     /// A changed member moves to the front. Other members, and other fields of ours, stay.
     pub fn write_into(self, state: TraceState<'_>) -> String {
         let ours = [self.randomness.map(|r| format!("rv:{r}")), self.threshold.map(|t| format!("th:{t}"))];
-        let others = ot_fields(state).filter(|field| !field.starts_with("rv:") && !field.starts_with("th:"));
+        let others = ot_fields(state)
+            .filter(|field| field.contains(':') && !field.starts_with("rv:") && !field.starts_with("th:"));
         let fields: Vec<_> = ours.iter().flatten().map(String::as_str).chain(others).collect();
+        let ours = (!fields.is_empty()).then(|| format!("ot={}", fields.join(";")));
         let members = state.members().filter(|member| !member.starts_with("ot=")).take(31);
-        members.fold(format!("ot={}", fields.join(";")), |header, member| header + "," + member)
+        ours.as_deref().into_iter().chain(members).collect::<Vec<_>>().join(",")
     }
 
     pub fn write_to_log<'a>(self, attributes: &mut Attributes<'a>, arena: &'a Arena) {

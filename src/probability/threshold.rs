@@ -10,10 +10,10 @@ const RANGE: u64 = 1 << 56;
 const BUCKET_BITS: u32 = 14;
 const BUCKETS: u64 = 1 << BUCKET_BITS;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Randomness(u64);
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Threshold(u64);
 
 fn hex(digits: &str) -> Option<u64> {
@@ -25,6 +25,22 @@ impl Randomness {
 
     pub fn parse(digits: &str) -> Option<Self> {
         hex(digits).filter(|_| digits.len() == DIGITS as usize).map(Self)
+    }
+
+    /// From the low 56 bits.
+    pub fn from_bits(bits: u64) -> Self {
+        Self(bits % RANGE)
+    }
+
+    pub fn to_bits(self) -> u64 {
+        self.0
+    }
+
+    /// Spreads numbers evenly, however alike they are. These are the steps of SplitMix64.
+    pub fn scattered(number: u64) -> Self {
+        let step = |number: u64, shift: u32, factor: u64| (number ^ number >> shift).wrapping_mul(factor);
+        let number = number.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        Self(step(step(number, 30, 0xbf58_476d_1ce4_e5b9), 27, 0x94d0_49bb_1331_11eb) >> 8)
     }
 
     pub fn of_trace_id(id: &[u8]) -> Self {
@@ -44,6 +60,7 @@ impl Randomness {
 impl Threshold {
     pub const ALWAYS: Self = Self(0);
     pub const NEVER: Self = Self(RANGE);
+    pub const FULL_PRECISION: u32 = DIGITS;
 
     /// Trailing zeros are left out.
     pub fn parse(digits: &str) -> Option<Self> {
@@ -72,6 +89,30 @@ impl Threshold {
 
     pub fn probability(self) -> f64 {
         (RANGE - self.0) as f64 / RANGE as f64
+    }
+
+    pub fn from_bits(bits: u64) -> Self {
+        Self(bits.min(RANGE))
+    }
+
+    pub fn to_bits(self) -> u64 {
+        self.0
+    }
+
+    /// The threshold whose probability is the product of the two.
+    pub fn times(self, other: Self) -> Self {
+        Self(self.lift(Randomness(other.0)).0)
+    }
+
+    /// Maps all randomness evenly onto the part that this threshold keeps.
+    pub fn lift(self, randomness: Randomness) -> Randomness {
+        Randomness(self.0 + ((u128::from(randomness.0) * u128::from(RANGE - self.0)) >> 56) as u64)
+    }
+
+    /// The reverse of [`lift`](Self::lift), for randomness that this threshold keeps.
+    pub fn rescale(self, randomness: Randomness) -> Randomness {
+        let above = u128::from(randomness.0.saturating_sub(self.0)) << 56;
+        Randomness(above.checked_div((RANGE - self.0).into()).unwrap_or(0) as u64)
     }
 
     pub fn keeps(self, randomness: Randomness) -> bool {

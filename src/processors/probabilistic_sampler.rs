@@ -1,15 +1,15 @@
 //! `probabilistic_sampler`: keeps a share of spans and log records by their trace id, with the
 //! Collector's hashes and thresholds, so that a mixed fleet keeps the same traces.
 
-mod watch;
+mod stats;
 
-pub use self::watch::ENOUGH_EXPECTED;
+pub use self::stats::ENOUGH_EXPECTED;
 
-use self::watch::{Problem, Watch};
+use self::stats::{SamplingError, SignalStats};
 use super::{Access, Context, Diagnosis, Discarded, Factory, Failure, Key, Processor, Setup};
 use crate::config::Node;
 use crate::otlp::{Arena, Batch, Groups, Item, LogRecord, Message, Span, Value};
-use crate::probability::{Carried, Randomness, Threshold, TraceState};
+use crate::probability::{Carried, Draw, Randomness, Threshold, TraceState, Weight};
 use crate::report::Counters;
 use crate::{ConfigError, Signal};
 
@@ -21,25 +21,28 @@ pub const FACTORY: Factory = Factory {
 };
 
 #[derive(Clone, Copy, PartialEq)]
-enum Mode {
+enum SamplerMode {
     HashSeed,
     Proportional,
     Equalizing,
 }
 
-struct Sampler {
+struct ProbabilisticSampler {
     /// The Collector reads it as a 32-bit float, and thresholds depend on the last digit.
     percent: f32,
-    mode: Mode,
+    mode: SamplerMode,
     hash_seed: u32,
     precision: u32,
-    fail_closed: bool,
+    /// Whether to drop or to keep items that cannot be sampled consistently. If unset, they are sampled anyway.
+    fail_closed: Option<bool>,
+    /// Counts the items that have had nothing to hash, which gives each a randomness of its own.
+    unidentified: u64,
     /// For logs: whether to hash the trace id, what to hash otherwise, and what overrides the percentage.
     logs_by_trace_id: bool,
     from_attribute: Option<String>,
     priority_attribute: Option<String>,
-    spans: Watch,
-    logs: Watch,
+    spans: SignalStats,
+    logs: SignalStats,
 }
 
 fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, ConfigError> {
@@ -57,9 +60,9 @@ fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, Confi
             None => 4,
         };
         let modes = [
-            ("hash_seed", Mode::HashSeed),
-            ("proportional", Mode::Proportional),
-            ("equalizing", Mode::Equalizing),
+            ("hash_seed", SamplerMode::HashSeed),
+            ("proportional", SamplerMode::Proportional),
+            ("equalizing", SamplerMode::Equalizing),
         ];
         let source = |node: &Node| node.choice("source", &[("traceID", true), ("record", false)]);
         let mut attribute = |key| -> Result<_, ConfigError> {
@@ -70,22 +73,23 @@ fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, Confi
         let (from_attribute, priority_attribute) =
             (attribute("from_attribute")?, attribute("sampling_priority")?);
         let percent = percent.min(100.0) as f32;
-        Ok(Box::new(Sampler {
+        Ok(Box::new(ProbabilisticSampler {
             percent,
-            mode: table.node("mode").map_or(Ok(Mode::HashSeed), |node| node.choice("mode", &modes))?,
+            mode: table.node("mode").map_or(Ok(SamplerMode::HashSeed), |node| node.choice("mode", &modes))?,
             hash_seed: table.or_default("hash_seed")?,
             precision,
-            fail_closed: table.or("fail_closed", true)?,
+            fail_closed: table.optional("fail_closed")?,
+            unidentified: 0,
             logs_by_trace_id: table.node("attribute_source").map_or(Ok(true), source)?,
             from_attribute,
             priority_attribute,
-            spans: Watch::new(setup.id, Signal::Traces, percent),
-            logs: Watch::new(setup.id, Signal::Logs, percent),
+            spans: SignalStats::new(setup.id, Signal::Traces, percent),
+            logs: SignalStats::new(setup.id, Signal::Logs, percent),
         }) as _)
     })
 }
 
-impl Processor for Sampler {
+impl Processor for ProbabilisticSampler {
     fn process<'a>(&'a mut self, batch: &mut Batch<'a>, cx: &mut Context<'a, '_>) -> Result<(), Failure> {
         match batch {
             Batch::Traces(groups) => cx.sampled_out = sample(groups, |span| self.keeps_span(span, cx.arena)),
@@ -101,7 +105,7 @@ impl Processor for Sampler {
     }
 
     fn count(&self, counters: &mut Counters<'_>) {
-        Watch::count([&self.spans, &self.logs], counters);
+        SignalStats::count([&self.spans, &self.logs], counters);
     }
 }
 
@@ -128,15 +132,15 @@ fn sample<'a, T: Item<'a>>(groups: &mut Groups<'a, T>, mut keeps: impl FnMut(&mu
 }
 
 /// What the sampler makes of one span or log record.
-struct Outcome {
+struct ItemDecision {
     randomness: Option<Randomness>,
-    problem: Option<Problem>,
+    problem: Option<SamplingError>,
     kept: bool,
     /// What a kept item now carries, unless it is to be left as it is.
     carried: Option<Carried>,
 }
 
-impl Sampler {
+impl ProbabilisticSampler {
     fn keeps_span<'a>(&mut self, span: &mut Span<'a>, arena: &'a Arena) -> bool {
         let state = TraceState::parse(span.trace_state);
         let id = (!span.trace_id.is_none()).then_some(&span.trace_id.0[..]);
@@ -148,7 +152,8 @@ impl Sampler {
     }
 
     fn keeps_log<'a>(&mut self, log: &mut LogRecord<'a>, arena: &'a Arena) -> bool {
-        let hashes = self.mode == Mode::HashSeed;
+        let carried = Carried::of_log(&log.attributes);
+        let hashes = self.mode_for(carried) == SamplerMode::HashSeed;
         let id =
             (!log.trace_id.is_none() && (self.logs_by_trace_id || !hashes)).then_some(&log.trace_id.0[..]);
         let attribute = |key: &Option<String>| log.attributes.get(key.as_ref()?);
@@ -159,22 +164,29 @@ impl Sampler {
         let priority = attribute(&self.priority_attribute).and_then(Value::as_number);
         let priority =
             priority.and_then(|percent| Threshold::of_probability(percent / 100.0, self.precision));
-        let outcome = self.decide(Carried::of_log(&log.attributes), source, priority);
+        let outcome = self.decide(carried, source, priority);
         if let Some(carried) = outcome.carried {
             carried.write_to_log(&mut log.attributes, arena);
         }
         self.logs.note(outcome.randomness, outcome.problem, outcome.kept)
     }
 
-    /// `carried` is none if it cannot be read, and `source` is the trace id or what stands in for it.
+    /// A hash would undo what an earlier sampler has done, so its items are sampled in proportion.
+    fn mode_for(&self, carried: Option<Carried>) -> SamplerMode {
+        let was_sampled = carried.is_some_and(|carried| carried != Carried::default());
+        if self.mode == SamplerMode::HashSeed && was_sampled { SamplerMode::Proportional } else { self.mode }
+    }
+
+    /// `sent` is none if it cannot be read, and `source` is the trace id or what stands in for it.
     fn decide(
-        &self,
-        mut carried: Option<Carried>,
+        &mut self,
+        sent: Option<Carried>,
         source: Option<&[u8]>,
         priority: Option<Threshold>,
-    ) -> Outcome {
-        let own = self.threshold(None);
-        let hashes = self.mode == Mode::HashSeed && own != Threshold::NEVER;
+    ) -> ItemDecision {
+        let (mode, mut carried) = (self.mode_for(sent), sent);
+        let own = self.threshold(self.mode, None);
+        let hashes = mode == SamplerMode::HashSeed && own != Threshold::NEVER;
         let randomness = match source {
             _ if own == Threshold::NEVER => Some(Randomness::HIGHEST),
             Some(source) if hashes => Some(Randomness::of_hash(source, self.hash_seed)),
@@ -182,42 +194,71 @@ impl Sampler {
             _ => carried.and_then(|carried| carried.randomness).or(source.map(Randomness::of_trace_id)),
         };
         let problem = match (&mut carried, randomness) {
-            (None, _) => Some(Problem::Unreadable),
-            (Some(sampled), _) if hashes && *sampled != Carried::default() => {
-                carried = None;
-                Some(Problem::SampledBefore)
-            }
-            (Some(_), None) => Some(Problem::NoTraceId),
+            (None, _) => Some(SamplingError::Unreadable),
+            (Some(_), None) => Some(SamplingError::NoTraceId),
             (Some(carried), Some(randomness)) => {
                 carried.randomness = carried.randomness.or(hashes.then_some(randomness));
                 carried
                     .threshold
                     .take_if(|incoming| !incoming.keeps(randomness))
-                    .map(|_| Problem::Inconsistent)
+                    .map(|_| SamplingError::Inconsistent)
             }
         };
         let incoming = carried.and_then(|carried| carried.threshold);
-        let threshold = priority.unwrap_or_else(|| match problem {
-            Some(_) if self.fail_closed => Threshold::NEVER,
-            Some(_) => Threshold::ALWAYS,
-            None => self.threshold(incoming),
-        });
+        let threshold = match (priority, problem, self.fail_closed) {
+            (Some(priority), ..) => priority,
+            (_, None, _) => self.threshold(mode, incoming),
+            (_, _, Some(true)) => Threshold::NEVER,
+            (_, _, Some(false)) => Threshold::ALWAYS,
+            (_, Some(problem), None) => return self.decide_anyway(sent, source, problem),
+        };
         let kept = threshold.keeps(randomness.unwrap_or(Randomness::HIGHEST));
         // No sampler can make an item more likely than an earlier one has.
         let carried = carried
             .filter(|_| kept)
             .map(|carried| Carried { threshold: incoming.max(Some(threshold)), ..carried });
-        Outcome { randomness, problem: problem.filter(|_| priority.is_none()), kept, carried }
+        ItemDecision { randomness, problem: problem.filter(|_| priority.is_none()), kept, carried }
     }
 
-    fn threshold(&self, incoming: Option<Threshold>) -> Threshold {
+    /// Keeps the percentage of items that have no randomness to go by, by making some.
+    fn decide_anyway(
+        &mut self,
+        sent: Option<Carried>,
+        source: Option<&[u8]>,
+        problem: SamplingError,
+    ) -> ItemDecision {
+        self.unidentified += u64::from(source.is_none());
+        let luck = source
+            .map_or(Randomness::scattered(self.unidentified), |id| Randomness::of_hash(id, self.hash_seed));
+        let earlier = sent.unwrap_or_default();
+        let relative_to = if self.mode == SamplerMode::Equalizing { earlier.adjusted_count() } else { 1.0 };
+        let probability = (f64::from(self.percent) / 100.0 * relative_to).min(1.0);
+        let share = Threshold::of_probability(probability, self.precision).unwrap_or(Threshold::NEVER);
+        let draw = Draw::of_hash(earlier, luck);
+        let kept = draw.is_within(share);
+        let carried = match draw.weight(share) {
+            Weight::Chance { threshold, randomness, .. } if kept && sent.is_some() => {
+                Some(Carried { randomness: Some(randomness), threshold: Some(threshold) })
+            }
+            _ => None,
+        };
+        // It is usual for a log record to be in no trace.
+        ItemDecision {
+            randomness: Some(luck),
+            problem: Some(problem).filter(|own| *own != SamplingError::NoTraceId),
+            kept,
+            carried,
+        }
+    }
+
+    fn threshold(&self, mode: SamplerMode, incoming: Option<Threshold>) -> Threshold {
         let of =
             |probability| Threshold::of_probability(probability, self.precision).unwrap_or(Threshold::NEVER);
         let (share, incoming) = (f64::from(self.percent) / 100.0, incoming.unwrap_or(Threshold::ALWAYS));
-        match self.mode {
-            Mode::HashSeed => Threshold::of_hash_buckets(self.percent),
-            Mode::Proportional => of(share * incoming.probability()),
-            Mode::Equalizing => of(share).max(incoming),
+        match mode {
+            SamplerMode::HashSeed => Threshold::of_hash_buckets(self.percent),
+            SamplerMode::Proportional => of(share * incoming.probability()),
+            SamplerMode::Equalizing => of(share).max(incoming),
         }
     }
 }

@@ -210,7 +210,10 @@ fn totals_before_a_sampler_are_whole_and_after_one_come_with_a_warning() {
     assert_eq!((tokens(&before)[0], before.warnings()), (100_000.0, vec![]));
 
     let after = run(&format!("processors: {{{sampler}, genai_metrics: }}"), &requests);
-    assert_eq!(tokens(&after)[0], 100.0 * after.spans().len() as f64);
+    assert!(
+        (tokens(&after)[0] - 1000.0 * after.spans().len() as f64).abs() < 1.0,
+        "each span stands for ten"
+    );
     assert!(after.warning("metrics_after_sampler").message.contains("tail_sampling"));
 }
 

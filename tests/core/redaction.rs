@@ -379,7 +379,8 @@ fn the_tool_loop_policy_works_after_the_arguments_are_gone() {
 #[test]
 fn content_is_found_in_arrays_and_under_harmless_names() {
     let turn = json!({"role": "user", "content": "SECRET"});
-    let own = json!({"gen_ai.system": "x", "acme.turns": [turn, [turn], 7], "job": turn, "vllm.prompt": "SECRET"});
+    let own =
+        json!({"gen_ai.system": "x", "acme.turns": [turn, [turn], 7], "job": turn, "vllm.prompt": "SECRET"});
     let outline = json!({"role": "user"});
     assert_eq!(
         redacted("", &own),

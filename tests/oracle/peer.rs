@@ -28,7 +28,7 @@ pub fn assert_same(config: &str, requests: &[Request]) -> Vec<Value> {
 }
 
 /// The Collector has no default redaction, so ours is switched off.
-fn keeping_content(config: &str) -> String {
+pub fn keeping_content(config: &str) -> String {
     let keep = r#""genai_redact": {"mode": "keep"}"#;
     let config = config.replacen("processors: {", &format!("processors: {{{keep}, "), 1);
     let config = config.replacen("\"processors\":{", &format!("\"processors\":{{{keep}, "), 1);

@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 use spansieve::{Request, Signal};
 
 use crate::build::{NOON, attributes, protobuf, span, trace_id, traces, traces_from};
-use crate::peer::{assert_same, collector, rows};
-use crate::run::{example, run, vllm_traces};
+use crate::peer::{assert_same, collector, keeping_content, rows};
+use crate::run::{PASS_THROUGH, example, run, vllm_traces};
 
 fn trace_count(rows: &[Value]) -> usize {
     rows.iter().map(|row| row["item"]["traceId"].to_string()).collect::<BTreeSet<_>>().len()
@@ -23,6 +23,27 @@ fn trace_count(rows: &[Value]) -> usize {
 /// The wait is longer than any recording, since the Collector is sent it all at once.
 fn sampler(policies: &str) -> String {
     format!("processors: {{tail_sampling: {{decision_wait: 1h, policies: [{policies}]}}}}")
+}
+
+/// Both keep the same spans, and change nothing in them but for the weight that ours get.
+#[track_caller]
+fn assert_same_kept(config: &str, requests: &[Request]) -> Vec<Value> {
+    let without_weights = |batches: &[Request]| {
+        let mut rows = rows(batches);
+        for span in rows.iter_mut().filter_map(|row| row["item"].as_object_mut()) {
+            let state = span.shift_remove("traceState").unwrap_or_default();
+            let members = state.as_str().unwrap_or_default().split(',');
+            span.insert(
+                "members".to_owned(),
+                members.filter(|own| !own.starts_with("ot=") && !own.is_empty()).collect(),
+            );
+        }
+        rows.sort_by_cached_key(Value::to_string);
+        rows
+    };
+    let ours = without_weights(&run(&keeping_content(config), requests).batches);
+    assert!(ours == without_weights(&collector(config, requests)), "{config}");
+    ours
 }
 
 fn policy(name: &str, kind: &str, settings: &str) -> String {
@@ -37,7 +58,7 @@ fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
 fn the_recording() {
     let requests = vllm_traces();
     let vllm = std::fs::read_to_string(example("configs/vllm.yaml")).unwrap();
-    assert_eq!(trace_count(&assert_same(&vllm, &requests)), 152);
+    assert_eq!(trace_count(&assert_same_kept(&vllm, &requests)), 152);
     for (kind, settings, kept) in [
         ("probabilistic", "sampling_percentage: 10", 38),
         ("status_code", "status_codes: [ERROR]", 11),
@@ -46,7 +67,7 @@ fn the_recording() {
         ("string_attribute", "key: service.name, values: [load-client], invert_match: true", 9),
     ] {
         assert_eq!(
-            trace_count(&assert_same(&sampler(&policy("p", kind, settings)), &requests)),
+            trace_count(&assert_same_kept(&sampler(&policy("p", kind, settings)), &requests)),
             kept,
             "{kind}"
         );
@@ -160,7 +181,7 @@ fn generated_traces_and_policies() {
         let random = &mut Rng::with_seed(seed);
         let policies: Vec<_> =
             (0..random.u8(1..4)).map(|n| random_policy(random, &format!("p{n}"))).collect();
-        let spans = assert_same(&sampler(&policies.join(", ")), &random_traces(random)).len();
+        let spans = assert_same_kept(&sampler(&policies.join(", ")), &random_traces(random)).len();
         partly_kept += u32::from((1..120).contains(&spans));
     }
     assert!(partly_kept > 110, "only {partly_kept} cases tell the two apart");
@@ -215,24 +236,64 @@ fn the_probabilistic_sampler_in_every_mode() {
             ..Default::default()
         }
     });
-    let scope_logs = vec![ScopeLogs { log_records: log_records.collect(), ..Default::default() }];
-    let logs = LogsData { resource_logs: vec![ResourceLogs { scope_logs, ..Default::default() }] };
-    let logs = [protobuf(Signal::Logs, logs.encode_to_vec())];
+    let log_records: Vec<_> = log_records.collect();
+    let logs = |log_records| {
+        let scope_logs = vec![ScopeLogs { log_records, ..Default::default() }];
+        let logs = LogsData { resource_logs: vec![ResourceLogs { scope_logs, ..Default::default() }] };
+        protobuf(Signal::Logs, logs.encode_to_vec())
+    };
+    let was_sampled = |span: &Span| span.trace_state.contains("ot=") && !span.trace_state.contains("zz");
 
     for mode in ["hash_seed", "proportional", "equalizing"] {
         for settings in [
-            "sampling_percentage: 0",
-            "sampling_percentage: 100",
+            "sampling_percentage: 0, fail_closed: true",
+            "sampling_percentage: 100, fail_closed: true",
             "sampling_percentage: 33.3, hash_seed: 22, fail_closed: false",
-            "sampling_percentage: 60, sampling_precision: 9, from_attribute: request, sampling_priority: share",
-            "sampling_percentage: 3, attribute_source: record, from_attribute: request",
+            "sampling_percentage: 60, sampling_precision: 9, from_attribute: request, sampling_priority: share, fail_closed: true",
+            "sampling_percentage: 3, attribute_source: record, from_attribute: request, fail_closed: true",
         ] {
             let config = format!("processors: {{probabilistic_sampler: {{mode: {mode}, {settings}}}}}");
-            let comparable = |span: &&Span| mode != "hash_seed" || !span.trace_id.is_empty();
+            let comparable =
+                |span: &&Span| mode != "hash_seed" || !span.trace_id.is_empty() && !was_sampled(span);
             assert_same(&config, &[traces(spans.iter().filter(comparable).cloned().collect())]);
-            assert_same(&config, &logs);
+            let comparable = |log: &&LogRecord| {
+                mode != "hash_seed" || log.attributes.iter().all(|pair| pair.key != "sampling.threshold")
+            };
+            assert_same(&config, &[logs(log_records.iter().filter(comparable).cloned().collect())]);
         }
     }
+}
+
+/// The Collector's sampler reads `th` and `rv` with its `pkg/sampling`, and drops a span whose two do not agree.
+#[test]
+fn the_collector_reads_our_weights_and_computes_the_same_thresholds() {
+    let head = |mode: &str, percent: u8| {
+        let settings = format!("mode: {mode}, sampling_percentage: {percent}, sampling_precision: 14");
+        format!("processors: {{probabilistic_sampler: {{{settings}}}}}")
+    };
+    let spans = |batches: &[Request]| run(PASS_THROUGH, batches).spans();
+    let thresholds = |batches: &[Request]| {
+        let threshold = |span: Span| span.trace_state.split_once("th:").unwrap().1.to_owned();
+        spans(batches).into_iter().map(threshold).collect::<BTreeSet<_>>()
+    };
+    let all = vec![traces((0..4000).map(|trace| span(trace, &json!({"chat": trace / 2}))).collect())];
+    let halves = ["hash_seed", "proportional"].map(|mode| collector(&head(mode, 50), &all));
+    for (input, arriving) in [(&all, 100), (&halves[0], 50), (&halves[1], 50)] {
+        for (percent, together) in [(50, ""), (25, "keep_together: chat,"), (10, "")] {
+            let policy = policy("p", "probabilistic", &format!("sampling_percentage: {percent}"));
+            let ours =
+                run(&format!("processors: {{tail_sampling: {{{together} policies: [{policy}]}}}}"), input)
+                    .batches;
+            let expected = 4000 * arriving * usize::from(percent) / 10_000;
+            assert!(spans(&ours).len().abs_diff(expected) < expected / 5, "{percent}% of {arriving}%");
+            assert_eq!(spans(&collector(&head("equalizing", 100), &ours)), spans(&ours));
+            assert_eq!(thresholds(&ours), thresholds(&collector(&head("proportional", percent), input)));
+        }
+    }
+    let fill = sampler(&policy("p", "adaptive", "spans_per_second: 300"));
+    let ours = run(&fill, &all).batches;
+    assert!(spans(&ours).iter().any(|span| span.trace_state.contains("th:")));
+    assert_eq!(spans(&collector(&head("equalizing", 100), &ours)).len(), spans(&ours).len());
 }
 
 #[test]

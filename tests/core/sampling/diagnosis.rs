@@ -1,12 +1,10 @@
 //! A sampler that keeps nothing says why, and one that is healthy says nothing.
 
-use spansieve::{Options, Severity, Warning};
+use spansieve::{Severity, Warning};
 
 use super::*;
-use crate::build::{SECOND, traces_from};
+use crate::build::traces_from;
 use crate::run::vllm_traces;
-
-const TENTH: &str = "{name: tenth, type: probabilistic, probabilistic: {sampling_percentage: 10}}";
 
 #[track_caller]
 fn assert_says(warning: &Warning, cause: &str, phrases: &[&str]) {
@@ -145,7 +143,7 @@ fn no_errors_is_good_news_unless_there_can_be_none() {
 }
 
 #[test]
-fn rare_policies_and_unlucky_ones_do_not_cry_wolf() {
+fn rare_policies_and_unlucky_ones_do_not_raise_false_alarms() {
     let rare = "{name: rare, expect: rare, type: latency, latency: {threshold_ms: 99999}}";
     let drop = policy(
         "drop",
@@ -219,4 +217,17 @@ fn bursts_in_the_recording_raise_no_alarm_at_its_end() {
     let run = run(&sampler("", &[&slow, ERRORS, TENTH]), &vllm_traces());
     assert!(run.news.iter().all(|warning| warning.code != "went_quiet"));
     assert_eq!(run.warnings(), []);
+}
+
+#[test]
+fn the_threshold_that_the_help_names_keeps_some() {
+    for (milliseconds, bound) in [(1000, 500), (20_000, 10_000), (2, 1)] {
+        let spans = (0..100).map(|trace| timed(trace, 0, milliseconds)).collect();
+        let warning = sample(&[&policy("p", "latency", "threshold_ms: 60000")], spans).warning("zero_kept");
+        assert_says(
+            &warning,
+            "out_of_range",
+            &[&format!("threshold_ms: {bound} would keep about 100 traces")],
+        );
+    }
 }

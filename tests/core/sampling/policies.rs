@@ -3,10 +3,10 @@
 use opentelemetry_proto::tonic::trace::v1::Span;
 use opentelemetry_proto::tonic::trace::v1::span::Event;
 use serde_json::json;
-use spansieve::{Options, Signal};
+use spansieve::Signal;
 
 use super::*;
-use crate::build::{SECOND, attributes, traces_from};
+use crate::build::traces_from;
 use crate::run::{PASS_THROUGH, config_error, example, object, vllm_traces};
 
 fn on_recording(policies: &[&str]) -> Run {

@@ -96,17 +96,58 @@ fn priority_overrides_the_percentage() {
 }
 
 #[test]
-fn spans_that_cannot_be_sampled_are_not_dropped_in_silence() {
-    let spans = || vec![with_id(HIGHEST, "ot=th:8")];
-    let closed = head("sampling_percentage: 100", spans());
-    assert!(closed.spans().is_empty());
-    let warning = closed.warning("cannot_sample");
-    assert!(warning.cause == "sampled_before" && warning.message.contains("proportional"), "{warning}");
-    assert_eq!(head("sampling_percentage: 100, fail_closed: false", spans()).spans(), spans());
+fn the_default_mode_builds_on_an_earlier_sampler_too() {
+    let spans = || {
+        Vec::from_iter(
+            (0..1000).map(|trace| Span { trace_state: "ot=th:0".to_owned(), ..timed(trace, 0, 1) }),
+        )
+    };
+    assert_eq!(head("sampling_percentage: 100", spans()).spans(), spans());
+    let half = head("sampling_percentage: 50", spans());
+    assert_near(half.spans().len() as f64, 500.0, 10.0);
+    assert!(half.spans().iter().all(|span| span.trace_state == "ot=th:8") && half.warnings().is_empty());
 }
 
 #[test]
-fn it_is_watched_without_crying_wolf() {
+fn log_records_without_a_trace_id_are_sampled_one_by_one() {
+    let records = vec![json!({"body": {"stringValue": "the same"}}); 2000];
+    let payload = json!({"resourceLogs": [{"scopeLogs": [{"logRecords": records}]}]}).to_string().into();
+    let logs = [spansieve::Request {
+        signal: spansieve::Signal::Logs,
+        encoding: spansieve::Encoding::Json,
+        payload,
+    }];
+    for mode in ["hash_seed", "proportional", "equalizing"] {
+        let run = run(
+            &format!("processors: {{probabilistic_sampler: {{sampling_percentage: 50, mode: {mode}}}}}"),
+            &logs,
+        );
+        assert_near(run.logs().len() as f64, 1000.0, 8.0);
+        assert!(
+            run.logs().iter().all(|log| crate::run::object(&log.attributes)["sampling.threshold"] == "8")
+        );
+        assert!(run.warnings().is_empty());
+    }
+}
+
+#[test]
+fn spans_that_cannot_be_sampled_consistently_are_never_dropped_in_silence() {
+    for (state, cause) in [("BAD", "bad_trace_state"), ("ot=th:ffffff", "inconsistent")] {
+        let spans = || {
+            Vec::from_iter(
+                (0..1000).map(|trace| Span { trace_state: state.to_owned(), ..timed(trace, 0, 1) }),
+            )
+        };
+        for (setting, expected) in [("", 500.0), ("fail_closed: true", 0.0), ("fail_closed: false", 1000.0)] {
+            let run = head(&format!("sampling_percentage: 50, {setting}"), spans());
+            assert_near(run.spans().len() as f64, expected, 10.0);
+            assert_eq!(run.warning("cannot_sample").cause, cause);
+        }
+    }
+}
+
+#[test]
+fn it_is_watched_without_false_alarms() {
     assert_eq!(head("", vec![timed(0, 0, 1)]).warning("zero_kept").cause, "no_budget");
     let tenth = "mode: proportional, sampling_percentage: 10";
     let one_large_trace = head(tenth, vec![with_id(VECTORS[3].0, ""); 500]);

@@ -1,18 +1,9 @@
 //! When traces are decided, and what becomes of spans that come too late or do not fit.
 
-use spansieve::{Options, Pipeline};
+use spansieve::Pipeline;
 
 use super::*;
-use crate::build::SECOND;
 use crate::run::config_error;
-
-fn at(second: u64) -> Option<u64> {
-    Some(NOON + second * SECOND)
-}
-
-fn live(settings: &str, policies: &[&str]) -> Run {
-    Run::new(&sampler(settings, policies), Options::new(1))
-}
 
 #[test]
 fn a_trace_waits_from_its_first_span() {
@@ -54,7 +45,7 @@ fn one_wild_timestamp_in_a_replay_decides_nothing() {
 }
 
 #[test]
-fn a_late_root_that_earns_a_keep_is_kept() {
+fn a_late_root_that_matches_a_policy_is_kept() {
     let mut run = live("decision_wait: 30s,", &[&policy("slow", "latency", "threshold_ms: 10000")]);
     run.send(&traces(vec![child(timed(0, 0, 50))]), at(0));
     run.send(&traces(vec![timed(0, 0, 50_000), child(timed(0, 49_000, 49_050))]), at(50));
@@ -92,7 +83,7 @@ fn a_late_span_follows_its_trace() {
 }
 
 #[test]
-fn at_a_limit_the_oldest_trace_is_decided_early() {
+fn at_a_limit_traces_are_decided_early() {
     for (limit, cause) in
         [("num_traces: 10,", "num_traces"), ("max_waiting_bytes: 10500,", "max_waiting_bytes")]
     {
@@ -202,7 +193,7 @@ fn the_collectors_tuning_options_are_taken_with_a_note() {
 }
 
 #[test]
-fn under_span_ingest_a_trace_pushed_out_by_its_own_batch_is_still_judged() {
+fn under_span_ingest_a_trace_pushed_out_by_its_own_batch_is_still_evaluated() {
     let config = sampler("sampling_strategy: span-ingest, num_traces: 1,", &[ERRORS]);
     let spans = vec![failed(timed(0, 0, 1)), timed(1, 0, 1), failed(timed(2, 0, 1))];
     assert_eq!(kept(&run(&config, &[traces(spans)])), [0, 2]);

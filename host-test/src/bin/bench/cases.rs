@@ -49,6 +49,10 @@ pub enum Case {
     Million,
     /// Time and memory on a steady stream, and on one ten times as long
     TenTimes,
+    /// Peak memory on a steady stream, with and without a few runs that last as long as it does
+    LongRuns,
+    /// Time a span with 200 policies that match, and with 2,000
+    ManyPolicies,
     /// Module sizes, start-up time, and what loading the price table costs
     Startup,
     /// The inspector in Chromium: loading 100 MB, and showing an edit
@@ -73,7 +77,7 @@ impl Case {
             Self::Rename => Some(4.0),
             Self::Tail => Some(12.0),
             Self::Json => Some(1.2),
-            Self::HeldMemory => Some(3.0),
+            Self::HeldMemory => Some(6.0),
             Self::InCollector => Some(1.5),
             _ => None,
         }
@@ -101,6 +105,8 @@ impl Case {
             Self::Masking => bench.masking(),
             Self::Million => bench.million(),
             Self::TenTimes => bench.ten_times(),
+            Self::LongRuns => bench.long_runs(),
+            Self::ManyPolicies => bench.many_policies(),
             Self::Startup => bench.startup(),
             Self::Inspector => {
                 Ok(serde_json::from_slice(&output_of(Command::new("node").arg("inspector/bench.js"))?)?)
@@ -222,6 +228,37 @@ impl Bench {
             Ok(json!({"spans": spans, "nanos_per_span": nanos, "peak_memory_bytes": instance.memory_bytes()}))
         };
         [self.spans, 10 * self.spans].into_iter().map(at).collect()
+    }
+
+    /// Short traces wait two seconds. One span in 500 belongs to a run that waits until the end, so it
+    /// should cost no more than its own spans.
+    fn long_runs(&self) -> Result<Value> {
+        let config = tail_config("decision_wait_after_idle: 2s")?;
+        let with = |long_runs: u64| {
+            let input = Stream { nanos_apart: 100_000, long_runs, ..Stream::of(self.spans) }.requests()?;
+            let mut instance = self.component.instantiate()?;
+            let mut pipeline = create(&mut instance, &config, None)?;
+            feed(&mut pipeline, &input, discard)?;
+            let report = pipeline.report()?;
+            ensure!(report.total("traces_cut_total") == 0.0, "a long run was cut");
+            let (held, peak) = (report.total("spans_held"), instance.memory_bytes());
+            Ok(json!({"long_runs": long_runs, "spans_held_at_end": held, "peak_memory_bytes": peak}))
+        };
+        [0, 10].into_iter().map(with).collect()
+    }
+
+    fn many_policies(&self) -> Result<Value> {
+        let spans = self.spans.div_ceil(100);
+        let input = Stream::of(spans).requests()?;
+        let with = |count: usize| {
+            let test =
+                "type: numeric_attribute, numeric_attribute: {key: gen_ai.usage.prompt_tokens, min_value: 1}";
+            let policies: Vec<_> = (0..count).map(|n| format!("{{name: p{n}, {test}}}")).collect();
+            let config = format!("processors: {{tail_sampling: {{policies: [{}]}}}}", policies.join(", "));
+            let seconds = time(&mut self.component.instantiate()?, &config, &input, self.runs)?.seconds;
+            Ok(json!({"policies": count, "nanos_per_span": (seconds * 1e9 / spans as f64).round()}))
+        };
+        [200, 2000].into_iter().map(with).collect()
     }
 
     fn throughput(&self, config: &str, input: &[Request]) -> Result<Value> {

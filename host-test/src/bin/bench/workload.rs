@@ -27,19 +27,22 @@ pub struct Stream {
     pub spans: usize,
     pub spans_a_trace: usize,
     pub nanos_apart: u64,
+    /// So many traces share one span in every 500, from start to end.
+    pub long_runs: u64,
     pub encoding: Encoding,
 }
 
 impl Stream {
     /// So dense that every trace still waits for its decision when the input ends.
     pub fn of(spans: usize) -> Self {
-        Self { spans, spans_a_trace: 1, nanos_apart: 1000, encoding: Encoding::Protobuf }
+        Self { spans, spans_a_trace: 1, nanos_apart: 1000, long_runs: 0, encoding: Encoding::Protobuf }
     }
 
     pub fn requests(&self) -> Result<Vec<Request>> {
         let (resource, templates) = llm_requests()?;
         let span = |index: usize| {
-            let trace = index / self.spans_a_trace;
+            let run = (index as u64 / 500).checked_rem(self.long_runs).filter(|_| index.is_multiple_of(500));
+            let trace = run.map_or(index / self.spans_a_trace, |run| self.spans + run as usize);
             let Template { nanos, other_fields } = &templates[trace % templates.len()];
             let end = FIRST_END_NANOS + index as u64 * self.nanos_apart;
             let [high, low, id, parent] = [(0, trace), (1, trace), (2, index), (3, trace)].map(scatter);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use regex::bytes::Regex;
 
 use super::evidence::{Commonest, Misses, Range, missing_key};
-use super::{Builder, Cause, Inquiry, Origin, Rule, Slot, Summary, Trace, Why};
+use super::{Builder, Candidate, Cause, Explain, Inquiry, Origin, Policy, Slot, TraceSummary, Vote, Why};
 use crate::ConfigError;
 use crate::config::{Node, Table};
 use crate::otlp::{Span, Value};
@@ -16,7 +16,7 @@ use crate::wording::{counted, misspelt, plain, quoted, rounded};
 const MISSES_BEFORE_COUNTING: u64 = 32;
 
 /// What is asked of the attribute's value.
-trait Test: Send {
+trait ValueTest: Send {
     /// What a value has to be.
     const TYPE: &str;
 
@@ -27,7 +27,7 @@ trait Test: Send {
     fn explain(&self, key: &str, seen: String, evidence: &Evidence) -> Why;
 }
 
-struct Attribute<T> {
+struct AttributePolicy<T> {
     key: String,
     test: T,
     inverted: bool,
@@ -50,11 +50,11 @@ struct Evidence {
     greatest: Misses,
 }
 
-fn read<T: Test + 'static>(
+fn read<T: ValueTest + 'static>(
     node: &Node,
     builder: &mut Builder<'_, '_>,
     read_test: impl FnOnce(&mut Table<'_>, &str, &mut Builder<'_, '_>) -> Result<T, ConfigError>,
-) -> Result<Box<dyn Rule>, ConfigError> {
+) -> Result<Box<dyn Policy>, ConfigError> {
     node.table(|table| {
         let key_node: &Node = table.required("key")?;
         let key: String = key_node.read()?;
@@ -71,21 +71,19 @@ fn read<T: Test + 'static>(
         let inverted = table.or_default("invert_match")?;
         let test = read_test(table, &key, builder)?;
         let slot = builder.slot();
-        Ok(
-            Box::new(Attribute {
-                key,
-                test,
-                inverted,
-                slot,
-                resource_passes: false,
-                has_hit: false,
-                evidence,
-            }) as _,
-        )
+        Ok(Box::new(AttributePolicy {
+            key,
+            test,
+            inverted,
+            slot,
+            resource_passes: false,
+            has_hit: false,
+            evidence,
+        }) as _)
     })
 }
 
-impl<T: Test> Attribute<T> {
+impl<T: ValueTest> AttributePolicy<T> {
     fn passes(&mut self, value: Value<'_>) -> bool {
         let evidence = &mut self.evidence;
         match self.test.passes(value) {
@@ -135,31 +133,34 @@ impl<T: Test> Attribute<T> {
     }
 }
 
-impl<T: Test> Rule for Attribute<T> {
+impl<T: ValueTest> Policy for AttributePolicy<T> {
     fn enter(&mut self, origin: &Origin<'_, '_>) {
         let value = origin.resource.attributes.get(&self.key);
         self.evidence.on_resources |= value.is_some();
         self.resource_passes = value.is_some_and(|value| self.passes(value));
     }
 
-    fn see(&mut self, span: &mut Span<'_>, _: &Origin<'_, '_>, summary: &mut Summary) {
+    fn observe(&mut self, span: &Span<'_>, _: &Origin<'_, '_>, summary: &mut TraceSummary) {
         let value = span.attributes.get(&self.key);
         if value.is_some_and(|value| self.passes(value)) || self.resource_passes {
             summary.hit(self.slot);
         } else if let Some(number) = value.and_then(Value::as_number).filter(|_| !self.has_hit) {
-            summary.tally(self.slot, 0, number, f64::max);
+            summary.fold(self.slot, number, f64::max);
         }
     }
 
-    fn holds(&self, trace: &Trace<'_>) -> bool {
-        trace.summary.was_hit(self.slot) != self.inverted
+    fn vote(&self, trace: &Candidate<'_>) -> Vote {
+        Vote::certain(trace.summary.was_hit(self.slot) != self.inverted)
     }
 
-    fn admits(&mut self, trace: &Trace<'_>) -> bool {
-        let greatest = trace.summary.tallies(self.slot).next().map(|(_, value)| value);
-        self.evidence.greatest.note(self.holds(trace), greatest)
+    fn decide(&mut self, trace: &Candidate<'_>) -> Vote {
+        let vote = self.vote(trace);
+        self.evidence.greatest.note(vote.keeps(), trace.summary.number(self.slot));
+        vote
     }
+}
 
+impl<T: ValueTest> Explain for AttributePolicy<T> {
     fn explain(&self, inquiry: &Inquiry<'_>) -> Why {
         let places = if self.evidence.on_resources { "resource" } else { "span" };
         if self.inverted {
@@ -177,7 +178,7 @@ impl<T: Test> Rule for Attribute<T> {
         } else if self.evidence.wrong_type > self.evidence.right_type {
             self.wrong_type(places)
         } else if self.evidence.right_type == 0 || self.has_vanished(inquiry) {
-            missing_key(&self.key, inquiry.survey, self.has_hit)
+            missing_key(&self.key, inquiry.seen, self.has_hit)
         } else {
             let seen = format!("{} was on {}", plain(&self.key), counted(self.evidence.right_type, places));
             self.test.explain(&self.key, seen, &self.evidence)
@@ -189,7 +190,7 @@ impl<T: Test> Rule for Attribute<T> {
     }
 }
 
-impl<T> Attribute<T> {
+impl<T> AttributePolicy<T> {
     /// A few misses come between the last hit and an upgrade that renames the key.
     fn has_vanished(&self, inquiry: &Inquiry<'_>) -> bool {
         inquiry.matched_before
@@ -204,7 +205,7 @@ struct Bounds {
     max: f64,
 }
 
-pub fn numeric(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>, ConfigError> {
+pub fn numeric(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     read(node, builder, |table, key, builder| {
         let given = [table.optional::<f64>("min_value")?, table.optional("max_value")?];
         let bounds = match given {
@@ -252,7 +253,7 @@ fn is_double(key: &str) -> bool {
         || ["cost", "temperature", "top_p", "_penalty", "score.value"].iter().any(|end| key.ends_with(end))
 }
 
-impl Test for Bounds {
+impl ValueTest for Bounds {
     const TYPE: &str = "a number";
 
     fn passes(&self, value: Value<'_>) -> Option<bool> {
@@ -286,7 +287,7 @@ enum Strings {
     Patterns(Vec<Regex>),
 }
 
-pub fn string(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>, ConfigError> {
+pub fn string(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     read(node, builder, |table, key, builder| {
         // The Collector caches what its patterns have matched.
         table.optional::<i64>("cache_max_size")?;
@@ -304,7 +305,7 @@ pub fn string(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule
     })
 }
 
-impl Test for Strings {
+impl ValueTest for Strings {
     const TYPE: &str = "a string";
 
     fn passes(&self, value: Value<'_>) -> Option<bool> {
@@ -345,11 +346,11 @@ impl Test for Strings {
     }
 }
 
-pub fn boolean(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>, ConfigError> {
+pub fn boolean(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     read(node, builder, |table, _, _| table.or_default::<bool>("value"))
 }
 
-impl Test for bool {
+impl ValueTest for bool {
     const TYPE: &str = "a bool";
 
     fn passes(&self, value: Value<'_>) -> Option<bool> {

@@ -1,13 +1,13 @@
 //! Policies that keep traces for as long as a token bucket lasts.
 
 use super::evidence::Range;
-use super::{Builder, Cause, Inquiry, Rule, Summary, Trace, Why};
+use super::{Budget, Builder, Candidate, Cause, Explain, Inquiry, Policy, TraceSize, Vote, Why};
 use crate::config::Node;
 use crate::{ConfigError, Timestamp};
 
 struct Bucket {
     rate_key: &'static str,
-    cost: fn(&Summary) -> u32,
+    cost: fn(TraceSize) -> u32,
     per_second: f64,
     capacity: f64,
     tokens: f64,
@@ -16,21 +16,21 @@ struct Bucket {
     refused: Range,
 }
 
-pub fn spans(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>, ConfigError> {
-    read(node, builder, "spans_per_second", |summary| summary.spans)
+pub fn spans(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+    read(node, builder, "spans_per_second", |size| size.spans)
 }
 
-pub fn bytes(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>, ConfigError> {
-    read(node, builder, "bytes_per_second", |summary| summary.bytes)
+pub fn bytes(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+    read(node, builder, "bytes_per_second", |size| size.bytes)
 }
 
 fn read(
     node: &Node,
     builder: &Builder<'_, '_>,
     rate_key: &'static str,
-    cost: fn(&Summary) -> u32,
-) -> Result<Box<dyn Rule>, ConfigError> {
-    if builder.settings.judges_batches {
+    cost: fn(TraceSize) -> u32,
+) -> Result<Box<dyn Policy>, ConfigError> {
+    if builder.config.decides_at_match {
         return Err(node.error("a limiter cannot be used with sampling_strategy: span-ingest"));
     }
     node.table(|table| {
@@ -45,26 +45,31 @@ fn read(
     })
 }
 
-impl Rule for Bucket {
-    fn holds(&self, _: &Trace<'_>) -> bool {
-        true
+impl Policy for Bucket {
+    fn vote(&self, _: &Candidate<'_>) -> Vote {
+        Vote::Unweighted
     }
 
-    fn admits(&mut self, trace: &Trace<'_>) -> bool {
-        let earned = trace.due.since(self.filled_at).as_secs_f64() * self.per_second;
+    fn decide(&mut self, trace: &Candidate<'_>) -> Vote {
+        if trace.budget == Budget::Spare {
+            return self.vote(trace);
+        }
+        let earned = trace.at.since(self.filled_at).as_secs_f64() * self.per_second;
         self.tokens = self.capacity.min(self.tokens + earned);
-        self.filled_at = self.filled_at.max(trace.due);
-        let cost = f64::from((self.cost)(trace.summary));
-        let affordable = cost <= self.tokens;
+        self.filled_at = self.filled_at.max(trace.at);
+        let cost = f64::from((self.cost)(trace.cost));
+        let affordable = cost <= self.tokens || trace.budget == Budget::Owed;
         if affordable {
             self.tokens -= cost;
             self.refused = Range::default();
         } else {
             self.refused.add(cost);
         }
-        affordable
+        Vote::unweighted(affordable)
     }
+}
 
+impl Explain for Bucket {
     fn explain(&self, _: &Inquiry<'_>) -> Why {
         let Self { rate_key, per_second, capacity, refused, .. } = self;
         match refused.get() {

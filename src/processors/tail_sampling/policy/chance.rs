@@ -1,26 +1,26 @@
 //! Policies that do not look at the spans.
 
-use std::hash::Hasher;
-
-use fnv::FnvHasher;
-
-use super::{Builder, Cause, Inquiry, Rule, Trace, Why};
+use super::super::summary::Salt;
+use super::{Builder, Candidate, Cause, Explain, Inquiry, Policy, Vote, Why};
 use crate::ConfigError;
 use crate::config::Node;
+use crate::probability::Threshold;
 use crate::processors::probabilistic_sampler::ENOUGH_EXPECTED;
 use crate::wording::rounded;
 
 struct Always;
 
-pub fn always(node: &Node, _: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>, ConfigError> {
+pub fn always(node: &Node, _: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     node.table(|_| Ok(Box::new(Always) as _))
 }
 
-impl Rule for Always {
-    fn holds(&self, _: &Trace<'_>) -> bool {
-        true
+impl Policy for Always {
+    fn vote(&self, _: &Candidate<'_>) -> Vote {
+        Vote::Always
     }
+}
 
+impl Explain for Always {
     fn explain(&self, _: &Inquiry<'_>) -> Why {
         Why::TooEarly
     }
@@ -30,36 +30,37 @@ impl Rule for Always {
     }
 }
 
-/// The Collector's hash, so that both keep the same traces.
+/// A share of the traces that arrive. Unless an earlier sampler has been at them, they are the ones that the
+/// Collector keeps.
 struct Probabilistic {
     percent: f64,
-    /// FNV-1a's state after the salt.
-    salted: u64,
-    threshold: u64,
+    share: Threshold,
+    salt: Salt,
 }
 
-pub fn probabilistic(node: &Node, _: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>, ConfigError> {
+pub fn probabilistic(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     node.table(|table| {
         let percent: f64 = table.or_default("sampling_percentage")?;
-        let salt = table
-            .optional("hash_salt")?
-            .filter(|salt: &&str| !salt.is_empty())
-            .unwrap_or("default-hash-seed");
-        let mut hasher = FnvHasher::default();
-        hasher.write(salt.as_bytes());
-        let threshold =
-            ((percent / 100.0 * 2_f64.powi(64)) as u64).saturating_sub(u64::from(percent < 100.0));
-        Ok(Box::new(Probabilistic { percent, salted: hasher.finish(), threshold }) as _)
+        let share = Threshold::of_probability((percent / 100.0).min(1.0), Threshold::FULL_PRECISION);
+        let salt = Salt::new(table.or_default("hash_salt")?);
+        builder.offer_salt(salt);
+        Ok(Box::new(Probabilistic { percent, share: share.unwrap_or(Threshold::NEVER), salt }) as _)
     })
 }
 
-impl Rule for Probabilistic {
-    fn holds(&self, trace: &Trace<'_>) -> bool {
-        let mut hasher = FnvHasher::with_key(self.salted);
-        hasher.write(&trace.id.0);
-        hasher.finish() <= self.threshold && self.percent > 0.0
+impl Policy for Probabilistic {
+    fn vote(&self, trace: &Candidate<'_>) -> Vote {
+        match self.share {
+            Threshold::ALWAYS => Vote::Always,
+            Threshold::NEVER => Vote::Never,
+            share if self.salt == trace.salt => Vote::by_chance(share, trace.draw),
+            // A trace has one randomness, so no threshold can describe a second draw.
+            share => Vote::unweighted(share.keeps(self.salt.randomness(trace.id, trace.whole.conversation))),
+        }
     }
+}
 
+impl Explain for Probabilistic {
     fn explain(&self, inquiry: &Inquiry<'_>) -> Why {
         let expected = inquiry.traces as f64 * self.percent / 100.0;
         if self.percent <= 0.0 {

@@ -1,15 +1,19 @@
 //! `ottl_condition`: any of some conditions holds for any span or span event.
 
 use super::evidence::missing_key;
-use super::{Builder, Cause, Inquiry, Origin, Rule, Slot, Summary, Survey, Trace, Why};
+use super::{
+    Builder, Candidate, Cause, Explain, Inquiry, Origin, Policy, SeenAttributes, Slot, TraceSummary, Vote,
+    Why,
+};
 use crate::config::Node;
 use crate::otlp::Span;
 use crate::ottl::{Conditions, ErrorMode, Halt, Level};
 use crate::wording::{counted, plain, quoted};
 use crate::{ConfigError, Warning};
 
-struct Condition {
+struct ConditionPolicy {
     lists: Vec<Conditions>,
+    conditions: usize,
     slot: Slot,
     /// Under `error_mode: propagate`, an error before any match voids the policy for that trace.
     void: Slot,
@@ -19,12 +23,13 @@ struct Condition {
     misses: u64,
 }
 
-pub fn build(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>, ConfigError> {
+pub fn build(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     node.table(|table| {
         let mode = table.or("error_mode", ErrorMode::Ignore)?;
-        let mut lists = Vec::new();
+        let (mut lists, mut conditions) = (Vec::new(), 0);
         for (key, level) in [("span", Level::Span), ("spanevent", Level::SpanEvent)] {
             let nodes = table.node(key).map_or(Ok(&[][..]), Node::items)?;
+            conditions += nodes.len();
             if !nodes.is_empty() {
                 builder.setup.learn(lists.push_mut(Conditions::compile(nodes, level, mode)?).declarations());
             }
@@ -33,12 +38,20 @@ pub fn build(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>
             return Err(table.missing("span"));
         }
         let (slot, void) = (builder.slot(), builder.slot());
-        Ok(Box::new(Condition { lists, slot, void, last_error: None, has_hit: false, misses: 0 }) as _)
+        Ok(Box::new(ConditionPolicy {
+            lists,
+            conditions,
+            slot,
+            void,
+            last_error: None,
+            has_hit: false,
+            misses: 0,
+        }) as _)
     })
 }
 
-impl Rule for Condition {
-    fn see(&mut self, span: &mut Span<'_>, origin: &Origin<'_, '_>, summary: &mut Summary) {
+impl Policy for ConditionPolicy {
+    fn observe(&mut self, span: &Span<'_>, origin: &Origin<'_, '_>, summary: &mut TraceSummary) {
         if summary.was_hit(self.slot) || summary.was_hit(self.void) {
             return;
         }
@@ -57,21 +70,28 @@ impl Rule for Condition {
         }
     }
 
-    fn holds(&self, trace: &Trace<'_>) -> bool {
-        trace.summary.was_hit(self.slot)
+    fn vote(&self, trace: &Candidate<'_>) -> Vote {
+        Vote::certain(trace.summary.was_hit(self.slot))
     }
+}
 
+impl Explain for ConditionPolicy {
     fn explain(&self, inquiry: &Inquiry<'_>) -> Why {
         let keys = || self.lists.iter().flat_map(Conditions::keys_read);
         let since = if inquiry.matched_before { self.misses } else { u64::MAX };
         if self.has_hit && !inquiry.matched_before {
             return Why::SpansMatched;
-        } else if let Some(key) = keys().find(|key| !inquiry.survey.has_seen_lately(key, since)) {
-            return missing_key(key, inquiry.survey, inquiry.survey.place_of(key).is_some());
+        }
+        // Of several conditions, each may be there for another library, so one that lacks its key is no fault.
+        let is_missing = |key: &&str| !inquiry.seen.has_seen_lately(key, since);
+        if let Some(key) = keys().map(AsRef::as_ref).find(is_missing)
+            && (self.conditions == 1 || keys().map(AsRef::as_ref).all(|key| is_missing(&key)))
+        {
+            return missing_key(key, inquiry.seen, inquiry.seen.place_of(key).is_some());
         }
         let seen: Vec<_> = keys()
             .take(5)
-            .filter_map(|key| Some(format!("{} has type {}", plain(key), inquiry.survey.type_of(key)?)))
+            .filter_map(|key| Some(format!("{} has type {}", plain(key), inquiry.seen.type_of(key)?)))
             .collect();
         let evidence = format!("no condition held for any of {}", counted(self.misses, "span"));
         let evidence = if seen.is_empty() { evidence } else { format!("{evidence}; {}", seen.join(", ")) };
@@ -89,7 +109,7 @@ impl Rule for Condition {
         )
     }
 
-    fn diagnose(&self, name: &str, _: &Survey, warnings: &mut Vec<Warning>) {
+    fn diagnose(&self, name: &str, _: &SeenAttributes, warnings: &mut Vec<Warning>) {
         if let Some(error) = &self.last_error {
             let message = format!("policy {} failed on some traces, and did not match them", quoted(name));
             let help = "with error_mode: ignore, the trace's other spans still count";

@@ -1,7 +1,7 @@
 //! What a policy saw in place of a match, in bounded memory.
 
+use super::super::seen_attributes::{Place, SeenAttributes};
 use super::super::sketch::Sketch;
-use super::super::survey::{Place, Survey};
 use super::{Cause, Why};
 use crate::genai::content;
 use crate::wording::{plain, quoted, rounded};
@@ -33,17 +33,31 @@ impl std::fmt::Display for Range {
 }
 
 /// A number of each trace that missed a lower bound, from which a better bound can be named.
-#[derive(Default)]
 pub struct Misses {
     pub range: Range,
     /// Only until the first match: a policy that works should not pay for it.
     sketch: Sketch,
     has_matched: bool,
+    /// How far a value must be above a bound to pass it.
+    margin: f64,
+    least_bound: f64,
+}
+
+impl Default for Misses {
+    fn default() -> Self {
+        let (range, sketch) = Default::default();
+        Self { range, sketch, has_matched: false, margin: 0.0, least_bound: 0.001 }
+    }
 }
 
 impl Misses {
+    /// For values and bounds that are whole numbers.
+    pub fn of_whole_numbers(includes_bound: bool) -> Self {
+        Self { margin: f64::from(!includes_bound), least_bound: 1.0, ..Self::default() }
+    }
+
     /// Starts again at a match, so that what it holds is what came since.
-    pub fn note(&mut self, matched: bool, value: Option<f64>) -> bool {
+    pub fn note(&mut self, matched: bool, value: Option<f64>) {
         if matched {
             self.range = Range::default();
             self.sketch = Sketch::default();
@@ -51,10 +65,9 @@ impl Misses {
         } else if let Some(value) = value.filter(|value| value.is_finite()) {
             self.range.add(value);
             if !self.has_matched {
-                self.sketch.add(value);
+                self.sketch.add(value - self.margin);
             }
         }
-        matched
     }
 
     /// Such as "min_value: 1 would keep about 117 traces".
@@ -67,12 +80,14 @@ impl Misses {
 
     /// The same, for the highest round bound that keeps a twentieth of the traces.
     pub fn suggestion(&self, key: &str) -> Option<String> {
-        let top = self.range.get()?.1.log10().floor();
+        let greatest = self.range.get()?.1 - self.margin;
+        let top = greatest.log10().floor();
         let bounds =
             (0..12).flat_map(|below| [5.0, 2.0, 1.0].map(|digit| digit * 10_f64.powi(top as i32 - below)));
-        let bound =
-            bounds.into_iter().find(|&bound| self.sketch.at_least(bound) * 20.0 >= self.sketch.total())?;
-        self.keeping(key, bound).filter(|_| bound >= 0.001)
+        let bound = bounds
+            .into_iter()
+            .find(|&bound| bound <= greatest && self.sketch.at_least(bound) * 20.0 >= self.sketch.total())?;
+        self.keeping(key, bound).filter(|_| bound >= self.least_bound)
     }
 }
 
@@ -178,17 +193,17 @@ impl std::fmt::Display for Commonest {
 }
 
 /// Why a policy that reads `key` found it nowhere.
-pub fn missing_key(key: &str, survey: &Survey, seen_before: bool) -> Why {
+pub fn missing_key(key: &str, seen: &SeenAttributes, seen_before: bool) -> Why {
     let mut evidence = match seen_before {
         true => format!("{} is no longer on any span or resource", plain(key)),
         false => format!(
             "{} was on none of {}, nor on their resources",
             plain(key),
-            crate::wording::counted(survey.spans, "span")
+            crate::wording::counted(seen.spans, "span")
         ),
     };
-    let help = match (survey.place_of(key), survey.nearest(key)) {
-        _ if survey.has_vllm() && key.ends_with("model") => {
+    let help = match (seen.place_of(key), seen.nearest(key)) {
+        _ if seen.has_vllm() && key.ends_with("model") => {
             evidence += "; vLLM's spans name no model";
             "put a genai processor before the sampler and set its `model`, or start vLLM with \
              OTEL_RESOURCE_ATTRIBUTES=gen_ai.request.model=<name>"

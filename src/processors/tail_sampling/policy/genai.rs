@@ -1,7 +1,10 @@
 //! Policies on what a trace's model and tool calls add up to.
 
 use super::evidence::{Misses, missing_key};
-use super::{Builder, Cause, Inquiry, Origin, Rule, Slot, Summary, Survey, Trace, Why};
+use super::{
+    Builder, Candidate, Cause, Explain, Inquiry, Origin, Policy, SeenAttributes, Slot, TraceSummary, Vote,
+    Why,
+};
 use crate::ConfigError;
 use crate::config::Node;
 use crate::genai::{cost_of, keys};
@@ -9,35 +12,35 @@ use crate::otlp::Span;
 use crate::wording::rounded;
 
 /// Any one of its bounds is reached.
-struct Usage(Vec<Total>);
+struct UsagePolicy(Vec<UsageBound>);
 
-struct Total {
-    measure: &'static Measure,
+struct UsageBound {
+    measure: &'static UsageMeasure,
     least: f64,
     slot: Slot,
     misses: Misses,
 }
 
-struct Measure {
+struct UsageMeasure {
     key: &'static str,
     unit: &'static str,
     /// What a span adds, with each call counted once.
     of: fn(&Span<'_>) -> Option<f64>,
-    absent: fn(&Survey) -> Why,
+    absent: fn(&SeenAttributes) -> Why,
 }
 
-const MEASURES: [Measure; 2] = [
-    Measure {
+const MEASURES: [UsageMeasure; 2] = [
+    UsageMeasure {
         key: "min_tokens",
         unit: "tokens",
         of: |span| span.notes.tokens().map(|tokens| tokens as f64),
-        absent: |survey| missing_key(keys::INPUT_TOKENS, survey, false),
+        absent: |seen| missing_key(keys::INPUT_TOKENS, seen, false),
     },
-    Measure {
+    UsageMeasure {
         key: "min_cost",
         unit: "USD",
         of: cost_of,
-        absent: |survey| match survey.has_vllm() {
+        absent: |seen| match seen.has_vllm() {
             true => Why::because(
                 Cause::KeyNeverSeen,
                 "no span had a cost; vLLM's spans name no model",
@@ -52,54 +55,54 @@ const MEASURES: [Measure; 2] = [
     },
 ];
 
-pub fn usage(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>, ConfigError> {
+pub fn usage(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     builder.needs_whole_traces(node, "genai_usage")?;
-    builder.counts_calls = true;
+    builder.needs.calls = true;
     node.table(|table| {
         let mut totals = Vec::new();
         for measure in &MEASURES {
             if let Some(least) = table.optional(measure.key)? {
-                totals.push(Total { measure, least, slot: builder.slot(), misses: Misses::default() });
+                totals.push(UsageBound { measure, least, slot: builder.slot(), misses: Misses::default() });
             }
         }
-        if totals.is_empty() { Err(table.missing("min_tokens")) } else { Ok(Box::new(Usage(totals)) as _) }
+        if totals.is_empty() {
+            Err(table.missing("min_tokens"))
+        } else {
+            Ok(Box::new(UsagePolicy(totals)) as _)
+        }
     })
 }
 
-impl Total {
-    fn of(&self, trace: &Trace<'_>) -> Option<f64> {
-        trace.summary.tallies(self.slot).next().map(|(_, total)| total)
-    }
-}
-
-impl Rule for Usage {
-    fn see(&mut self, span: &mut Span<'_>, _: &Origin<'_, '_>, summary: &mut Summary) {
-        for Total { measure, least, slot, .. } in &self.0 {
+impl Policy for UsagePolicy {
+    fn observe(&mut self, span: &Span<'_>, _: &Origin<'_, '_>, summary: &mut TraceSummary) {
+        for UsageBound { measure, least, slot, .. } in &self.0 {
             if (measure.of)(span)
-                .is_some_and(|more| summary.tally(*slot, 0, more, |sum, more| sum + more) >= *least)
+                .is_some_and(|more| summary.fold(*slot, more, |sum, more| sum + more) >= *least)
             {
                 summary.hit(*slot);
             }
         }
     }
 
-    fn holds(&self, trace: &Trace<'_>) -> bool {
-        self.0.iter().any(|total| trace.summary.was_hit(total.slot))
+    fn vote(&self, trace: &Candidate<'_>) -> Vote {
+        Vote::certain(self.0.iter().any(|total| trace.summary.was_hit(total.slot)))
     }
 
-    fn admits(&mut self, trace: &Trace<'_>) -> bool {
-        let matches = self.holds(trace);
+    fn decide(&mut self, trace: &Candidate<'_>) -> Vote {
+        let vote = self.vote(trace);
         for total in &mut self.0 {
-            total.misses.note(matches, total.of(trace));
+            total.misses.note(vote.keeps(), trace.summary.number(total.slot));
         }
-        matches
+        vote
     }
+}
 
+impl Explain for UsagePolicy {
     fn explain(&self, inquiry: &Inquiry<'_>) -> Why {
         let Some(total) = self.0.iter().find(|total| total.misses.range.get().is_some()) else {
-            return self.0.first().map_or(Why::TooEarly, |total| (total.measure.absent)(inquiry.survey));
+            return self.0.first().map_or(Why::TooEarly, |total| (total.measure.absent)(inquiry.seen));
         };
-        let Measure { key, unit, .. } = total.measure;
+        let UsageMeasure { key, unit, .. } = total.measure;
         let evidence =
             format!("traces came to {} {unit}; {key} is {}", total.misses.range, rounded(total.least));
         Why::because(
@@ -114,41 +117,41 @@ impl Rule for Usage {
 struct ToolLoop {
     repeats: u32,
     slot: Slot,
-    most_repeats: f64,
+    most_repeats: u32,
 }
 
-pub fn tool_loop(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>, ConfigError> {
+pub fn tool_loop(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     builder.needs_whole_traces(node, "tool_loop")?;
+    builder.needs.calls = true;
     match node.table(|table| table.or("min_repeats", crate::genai::LOOP_REPEATS))? {
         ..2 => Err(node.error("min_repeats must be 2 or more")),
-        repeats => {
-            builder.counts_calls = true;
-            Ok(Box::new(ToolLoop { repeats, slot: builder.slot(), most_repeats: 0.0 }))
-        }
+        repeats => Ok(Box::new(ToolLoop { repeats, slot: builder.slot(), most_repeats: 0 })),
     }
 }
 
-impl Rule for ToolLoop {
-    fn see(&mut self, span: &mut Span<'_>, _: &Origin<'_, '_>, summary: &mut Summary) {
-        let repeats = f64::from(span.notes.tool_repeats);
+impl Policy for ToolLoop {
+    fn observe(&mut self, span: &Span<'_>, _: &Origin<'_, '_>, summary: &mut TraceSummary) {
+        let repeats = span.notes.tool_repeats;
         self.most_repeats = self.most_repeats.max(repeats);
-        if repeats >= self.repeats.into() {
+        if repeats >= self.repeats {
             summary.hit(self.slot);
         }
     }
 
-    fn holds(&self, trace: &Trace<'_>) -> bool {
-        trace.summary.was_hit(self.slot)
+    fn vote(&self, trace: &Candidate<'_>) -> Vote {
+        Vote::certain(trace.summary.was_hit(self.slot))
     }
+}
 
+impl Explain for ToolLoop {
     fn explain(&self, inquiry: &Inquiry<'_>) -> Why {
         match self.most_repeats {
-            0.0 => Why::because(
+            0 => Why::because(
                 Cause::KeyNeverSeen,
                 "no tool span had its arguments",
                 "have the library record tool arguments; genai_redact can still remove them before the sampler",
             ),
-            most if most < self.repeats.into() => Why::because(
+            most if most < self.repeats => Why::because(
                 Cause::OutOfRange,
                 format!("no trace made one call more than {most} times; min_repeats is {}", self.repeats),
                 "that is what healthy agents do",
@@ -159,7 +162,7 @@ impl Rule for ToolLoop {
         }
     }
 
-    fn is_rare(&self, _: &Survey) -> bool {
-        self.most_repeats > 0.0
+    fn is_rare(&self, _: &SeenAttributes) -> bool {
+        self.most_repeats > 0
     }
 }

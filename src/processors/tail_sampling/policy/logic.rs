@@ -1,46 +1,17 @@
 //! `and`, `not` and `drop`. Each sub-policy is asked about the whole trace, so different spans may
 //! satisfy them.
 
-use super::super::survey::Survey;
-use super::{Builder, Cause, Inquiry, Policy, Reason, Rule, Trace, Why};
+use super::super::seen_attributes::SeenAttributes;
+use super::{Builder, Candidate, Cause, Explain, Inquiry, NamedPolicy, Policy, Reason, Vote, Why};
 use crate::ConfigError;
 use crate::config::Node;
 use crate::wording::{counted, quoted};
 
-/// A rule made of other policies.
-pub trait Children {
-    fn children(&self) -> impl Iterator<Item = &Policy>;
-    fn children_mut(&mut self) -> impl Iterator<Item = &mut Policy>;
-}
-
-/// The methods of [`Rule`] that only pass the call on to each of a rule's [`Children`].
-macro_rules! forward_to_children {
-    () => {
-        fn enter(&mut self, origin: &super::Origin<'_, '_>) {
-            self.children_mut().for_each(|policy| policy.rule.enter(origin));
-        }
-
-        fn see(
-            &mut self,
-            span: &mut $crate::otlp::Span<'_>,
-            origin: &super::Origin<'_, '_>,
-            summary: &mut super::Summary,
-        ) {
-            self.children_mut().for_each(|policy| policy.rule.see(span, origin, summary));
-        }
-
-        fn diagnose(&self, name: &str, survey: &super::Survey, warnings: &mut Vec<$crate::Warning>) {
-            self.children().for_each(|policy| policy.rule.diagnose(name, survey, warnings));
-        }
-    };
-}
-pub(super) use forward_to_children;
-
-impl Policy {
+impl NamedPolicy {
     /// Why this sub-policy misses, in words that name it.
     pub(super) fn explain_within(&self, outer: &Inquiry<'_>) -> Why {
-        let inquiry = Inquiry { survey: outer.survey, traces: self.misses, matched_before: self.matched > 0 };
-        match self.rule.explain(&inquiry) {
+        let inquiry = Inquiry { seen: outer.seen, traces: self.misses, matched_before: self.matched > 0 };
+        match self.policy.explain(&inquiry) {
             Why::Because(reason) => {
                 let evidence = format!("sub-policy {} failed: {}", quoted(&self.name), reason.evidence);
                 Why::Because(Reason { evidence, ..reason })
@@ -51,49 +22,68 @@ impl Policy {
 }
 
 struct All {
-    policies: Vec<Policy>,
+    policies: Vec<NamedPolicy>,
     /// The last sub-policy that any trace has reached since all of them last matched.
     furthest: usize,
     is_drop: bool,
 }
 
-pub fn and(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>, ConfigError> {
-    let policies = node.table(|table| builder.sub_policies(table, "and_sub_policy"))?;
+pub fn and(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+    let mut policies = node.table(|table| builder.sub_policies(table, "and_sub_policy"))?;
+    // A budget is shared among the traces that pass all the rest.
+    policies.sort_by_key(|sub| sub.fills_budget);
     Ok(Box::new(All { policies, furthest: 0, is_drop: false }))
 }
 
-pub fn drop(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>, ConfigError> {
-    if builder.depth > 0 {
+pub fn drop(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+    if builder.enclosing().next().is_some() {
         return Err(node.error("a drop policy cannot stand inside another; use `not` here"));
     }
     let policies = node.table(|table| builder.sub_policies(table, "drop_sub_policy"))?;
     Ok(Box::new(All { policies, furthest: 0, is_drop: true }))
 }
 
-impl Children for All {
-    fn children(&self) -> impl Iterator<Item = &Policy> {
-        self.policies.iter()
-    }
-
-    fn children_mut(&mut self) -> impl Iterator<Item = &mut Policy> {
-        self.policies.iter_mut()
-    }
-}
-
-impl Rule for All {
-    forward_to_children!();
-
-    fn holds(&self, trace: &Trace<'_>) -> bool {
-        self.children().all(|policy| policy.rule.holds(trace))
+impl Policy for All {
+    fn vote(&self, trace: &Candidate<'_>) -> Vote {
+        least_likely(&self.policies, trace)
     }
 
     /// Stops at the first miss, so that a limiter spends only on what passed the policies before it.
-    fn admits(&mut self, trace: &Trace<'_>) -> bool {
-        let miss = self.policies.iter_mut().position(|policy| !policy.admits(trace));
+    fn decide(&mut self, trace: &Candidate<'_>) -> Vote {
+        let mut vote = Vote::Always;
+        let miss = self.policies.iter_mut().position(|sub| {
+            vote = vote.max(sub.decide(trace));
+            !vote.keeps()
+        });
         self.furthest = miss.map_or(0, |index| self.furthest.max(index));
-        miss.is_none()
+        match miss.and_then(|index| self.policies.get(index + 1..)) {
+            // It was not luck that decided, if a later one would have missed anyway.
+            Some(later) if vote == Vote::Unlucky => vote.max(least_likely(later, trace)),
+            _ => vote,
+        }
     }
 
+    fn preview(&mut self, trace: &Candidate<'_>, mut will_be_asked: bool) {
+        for sub in &mut self.policies {
+            sub.policy.preview(trace, will_be_asked);
+            will_be_asked = will_be_asked && sub.policy.vote(trace).keeps();
+        }
+    }
+
+    fn sub_policies(&self) -> &[NamedPolicy] {
+        &self.policies
+    }
+
+    fn sub_policies_mut(&mut self) -> &mut [NamedPolicy] {
+        &mut self.policies
+    }
+}
+
+fn least_likely(policies: &[NamedPolicy], trace: &Candidate<'_>) -> Vote {
+    policies.iter().map(|sub| sub.policy.vote(trace)).max().unwrap_or(Vote::Always)
+}
+
+impl Explain for All {
     fn explain(&self, inquiry: &Inquiry<'_>) -> Why {
         let Some(failed) = self.policies.get(self.furthest) else { return Why::TooEarly };
         match failed.explain_within(inquiry) {
@@ -110,40 +100,37 @@ impl Rule for All {
         }
     }
 
-    fn is_rare(&self, survey: &Survey) -> bool {
+    fn is_rare(&self, seen: &SeenAttributes) -> bool {
         let failed = self.policies.get(self.furthest);
-        self.is_drop
-            || failed.is_some_and(|policy| policy.expect_rare.unwrap_or_else(|| policy.rule.is_rare(survey)))
+        self.is_drop || failed.is_some_and(|sub| sub.expect_rare.unwrap_or_else(|| sub.policy.is_rare(seen)))
     }
 }
 
-struct Not(Policy);
+struct Not(NamedPolicy);
 
-pub fn not(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>, ConfigError> {
+pub fn not(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     node.table(|table| Ok(Box::new(Not(builder.sub_policy(table.required("not_sub_policy")?)?)) as _))
 }
 
-impl Children for Not {
-    fn children(&self) -> impl Iterator<Item = &Policy> {
-        std::iter::once(&self.0)
+impl Policy for Not {
+    fn vote(&self, trace: &Candidate<'_>) -> Vote {
+        self.0.policy.vote(trace).negated()
     }
 
-    fn children_mut(&mut self) -> impl Iterator<Item = &mut Policy> {
-        std::iter::once(&mut self.0)
+    fn decide(&mut self, trace: &Candidate<'_>) -> Vote {
+        self.0.decide(trace).negated()
+    }
+
+    fn sub_policies(&self) -> &[NamedPolicy] {
+        std::slice::from_ref(&self.0)
+    }
+
+    fn sub_policies_mut(&mut self) -> &mut [NamedPolicy] {
+        std::slice::from_mut(&mut self.0)
     }
 }
 
-impl Rule for Not {
-    forward_to_children!();
-
-    fn holds(&self, trace: &Trace<'_>) -> bool {
-        !self.0.rule.holds(trace)
-    }
-
-    fn admits(&mut self, trace: &Trace<'_>) -> bool {
-        !self.0.admits(trace)
-    }
-
+impl Explain for Not {
     fn explain(&self, _: &Inquiry<'_>) -> Why {
         let name = quoted(&self.0.name);
         Why::because(

@@ -1,6 +1,6 @@
 //! Why a policy matches nothing.
 
-use super::super::survey::Survey;
+use super::super::seen_attributes::SeenAttributes;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Cause {
@@ -26,7 +26,7 @@ impl Cause {
 }
 
 pub struct Inquiry<'i> {
-    pub survey: &'i Survey,
+    pub seen: &'i SeenAttributes,
     /// How many traces in a row the policy has missed.
     pub traces: u64,
     /// Whether the question is why it stopped matching, and not why it never did.

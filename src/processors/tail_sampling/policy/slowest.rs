@@ -1,66 +1,66 @@
 //! `slowest`: the slowest few percent of each group, with no threshold to guess.
-
-use std::hash::Hasher;
-
-use fnv::FnvHasher;
+//!
+//! A trace is ranked among those that were decided before it and those that wait with it. With the earlier
+//! ones alone, nearly all of a slow burst would be kept.
 
 use super::super::sketch::Sketch;
 use super::evidence::missing_key;
-use super::{Builder, Cause, Inquiry, Origin, Rule, Slot, Summary, Survey, Trace, Why};
+use super::group_by::GroupBy;
+use super::{
+    Builder, Candidate, Cause, Explain, Inquiry, Occasion, Origin, Policy, SeenAttributes, Slot,
+    TraceSummary, Vote, Why,
+};
 use crate::config::Node;
-use crate::hash::HashMap;
-use crate::otlp::{Span, Value};
+use crate::otlp::Span;
 use crate::processors::{Access, Key};
-use crate::wording::{plain, quoted};
+use crate::wording::plain;
 use crate::{ConfigError, Warning};
-
-/// Groups past this many share one sketch.
-const MAX_GROUPS: usize = 500;
-
-/// The group of traces that have none of the keys, and of those past the limit.
-const UNGROUPED: u64 = 0;
 
 struct Slowest {
     share: f64,
     /// None for the trace's duration.
     key: Option<String>,
-    group_by: Vec<String>,
-    window: f64,
-    /// The tally of `key`, and those of each key of `group_by`, in that order.
     slot: Slot,
-    groups: HashMap<u64, Group>,
-    overflowed: bool,
+    window: f64,
+    groups: GroupBy<Ranking>,
+    /// Where each waiting trace is in the rankings, by its handle.
+    waiting: Vec<Option<Ranked>>,
     wrong_type: Option<&'static str>,
     has_number: bool,
-    /// For each key of `group_by`, whether any trace has had it.
-    has_label: Vec<bool>,
 }
 
 #[derive(Default)]
-struct Group {
-    sketch: Sketch,
+struct Ranking {
+    decided: Sketch,
+    /// Without a root, and with one. An unfinished run is no measure for a finished one.
+    waiting: [Sketch; 2],
     /// Traces that tie at the threshold each earn part of a keep.
     credit: f64,
 }
 
-pub fn build(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>, ConfigError> {
+#[derive(Clone, Copy)]
+struct Ranked {
+    value: f64,
+    group: u16,
+    has_root: bool,
+}
+
+pub fn build(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+    builder.needs.previews = true;
     node.table(|table| {
         let percent: &Node = table.required("percent")?;
         let share = Some(percent.read::<f64>()? / 100.0).filter(|share| *share > 0.0 && *share <= 1.0);
-        let (key, group_by): (Option<&Node>, Vec<&Node>) =
-            (table.optional("key")?, table.or_default("group_by")?);
-        for key in key.iter().chain(&group_by) {
+        let key: Option<&Node> = table.optional("key")?;
+        if let Some(key) = key {
             builder.setup.uses(key, Access::Reads, Key::Named(key.read()?));
         }
         Ok(Box::new(Slowest {
             share: share.ok_or_else(|| percent.expected("a number above 0, up to 100"))?,
             key: key.map(Node::read).transpose()?,
-            has_label: vec![false; group_by.len()],
-            group_by: group_by.into_iter().map(Node::read).collect::<Result<_, _>>()?,
-            window: f64::from(table.or::<u32>("window", 2000)?.max(100)),
             slot: builder.slot(),
-            groups: builder.setup.options.seed.hash_map(),
-            overflowed: false,
+            window: f64::from(table.or::<u32>("window", 2000)?.max(100)),
+            groups: GroupBy::read(table, builder)?,
+            waiting: Vec::new(),
             wrong_type: None,
             has_number: false,
         }) as _)
@@ -68,82 +68,87 @@ pub fn build(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>
 }
 
 impl Slowest {
-    /// The trace's value and its group.
-    fn place(&self, summary: &Summary) -> Option<(f64, u64)> {
-        let (mut value, mut group) = (self.key.is_none().then(|| summary.seconds()), UNGROUPED);
-        for (index, tally) in summary.tallies(self.slot) {
-            match index {
-                0 => value = Some(tally),
-                _ => group = group.wrapping_add((tally as u64).wrapping_mul(2 * index + 1)),
-            }
+    fn value(&self, summary: &TraceSummary) -> Option<f64> {
+        if self.key.is_some() { summary.number(self.slot) } else { Some(summary.seconds()) }
+    }
+
+    fn waiting_like(&mut self, ranked: Ranked) -> Option<&mut Sketch> {
+        self.groups.get_mut(ranked.group.into())?.waiting.get_mut(usize::from(ranked.has_root))
+    }
+}
+
+impl Ranking {
+    /// How much of a keep `value` earns, from 0 to 1, once it is among the decided.
+    fn merit(&self, value: f64, has_root: bool, share: f64) -> f64 {
+        let (mut above, mut tied, mut total) = (0.0, 0.0, 0.0);
+        for sketch in self.waiting.get(usize::from(has_root)).into_iter().chain([&self.decided]) {
+            let rank = sketch.rank(value);
+            (above, tied, total) = (above + rank.0, tied + rank.1, total + sketch.total());
         }
-        Some((value?, group))
-    }
-}
-
-/// A whole number that a tally holds exactly.
-fn fingerprint(value: Value<'_>) -> f64 {
-    let mut hasher = FnvHasher::default();
-    match value {
-        Value::Str(text) => hasher.write(text),
-        _ => hasher.write(format!("{value:?}").as_bytes()),
-    }
-    (hasher.finish() % (1 << 52)) as f64
-}
-
-impl Group {
-    /// How much of a keep `value` earns, from 0 to 1, once it is in the sketch.
-    fn merit(&self, value: f64, share: f64) -> f64 {
-        match self.sketch.rank(value) {
+        match (above, tied) {
             // The slowest so far, which is all there is to go by in a new group.
             (0.0, ..=1.0) => 1.0,
-            (above, tied) => ((share * self.sketch.total() - above) / tied).clamp(0.0, 1.0),
+            _ => ((share * total - above) / tied).clamp(0.0, 1.0),
         }
     }
 }
 
-impl Rule for Slowest {
-    fn see(&mut self, span: &mut Span<'_>, origin: &Origin<'_, '_>, summary: &mut Summary) {
-        let get = |key: &String| span.attributes.get(key).or_else(|| origin.resource.attributes.get(key));
+impl Policy for Slowest {
+    fn observe(&mut self, span: &Span<'_>, origin: &Origin<'_, '_>, summary: &mut TraceSummary) {
         if let Some(key) = &self.key {
             // With a key, the group is that of a span that has it: the model server, not its client.
-            let Some(value) = get(key) else { return };
+            let Some(value) = span.attributes.get(key).or_else(|| origin.resource.attributes.get(key)) else {
+                return;
+            };
             let Some(number) = value.as_number().filter(|number| !number.is_nan()) else {
                 self.wrong_type = Some(value.type_name());
                 return;
             };
             self.has_number = true;
-            summary.tally(self.slot, 0, number, f64::max);
+            summary.fold(self.slot, number, f64::max);
         }
-        for ((index, key), has_label) in (1..).zip(&self.group_by).zip(&mut self.has_label) {
-            if let Some(label) = get(key) {
-                *has_label = true;
-                // Of several values any one will do, if it does not depend on the order of arrival.
-                summary.tally(self.slot, index, fingerprint(label), f64::max);
-            }
-        }
+        self.groups.observe(span, origin, summary);
     }
 
-    fn holds(&self, trace: &Trace<'_>) -> bool {
-        let merit = |(value, group)| Some(self.groups.get(&group)?.merit(value, self.share));
-        self.place(trace.summary).is_some_and(|place| merit(place).is_none_or(|merit| merit >= 0.5))
-    }
-
-    fn admits(&mut self, trace: &Trace<'_>) -> bool {
-        let Some((value, group)) = self.place(trace.summary) else { return false };
-        let fits = self.groups.len() < MAX_GROUPS || self.groups.contains_key(&group);
-        self.overflowed |= !fits;
-        let group = self.groups.entry(if fits { group } else { UNGROUPED }).or_default();
-        if group.sketch.total() >= self.window {
-            group.sketch.halve();
+    fn preview(&mut self, trace: &Candidate<'_>, will_be_asked: bool) {
+        let index = trace.handle.index();
+        if let Some(old) = self.waiting.get_mut(index).and_then(Option::take) {
+            self.waiting_like(old).into_iter().for_each(|sketch| sketch.remove(old.value));
         }
-        group.sketch.add(value);
-        group.credit += group.merit(value, self.share);
-        let keeps = group.credit >= 1.0;
-        group.credit -= f64::from(keeps);
-        keeps
+        let Some(value) = self.value(trace.summary).filter(|_| will_be_asked) else { return };
+        let new =
+            Ranked { value, group: self.groups.enter(trace.whole) as u16, has_root: trace.whole.has_root };
+        self.waiting_like(new).into_iter().for_each(|sketch| sketch.add(value));
+        self.waiting.resize(self.waiting.len().max(index + 1), None);
+        self.waiting.get_mut(index).into_iter().for_each(|place| *place = Some(new));
     }
 
+    fn vote(&self, trace: &Candidate<'_>) -> Vote {
+        let Some(value) = self.value(trace.summary) else { return Vote::Never };
+        // Its rank is not known until its wait is over.
+        if trace.occasion == Occasion::Waiting {
+            return Vote::Unlucky;
+        }
+        let merit = |ranking: &Ranking| ranking.merit(value, trace.whole.has_root, self.share);
+        Vote::certain(self.groups.find(trace.whole).is_none_or(|ranking| merit(ranking) >= 0.5))
+    }
+
+    fn decide(&mut self, trace: &Candidate<'_>) -> Vote {
+        let Some(value) = self.value(trace.summary) else { return Vote::Never };
+        let group = self.groups.enter(trace.whole);
+        let Some(ranking) = self.groups.get_mut(group) else { return Vote::Never };
+        if ranking.decided.total() >= self.window {
+            ranking.decided.halve();
+        }
+        ranking.decided.add(value);
+        ranking.credit += ranking.merit(value, trace.whole.has_root, self.share);
+        let keeps = ranking.credit >= 1.0;
+        ranking.credit -= f64::from(keeps);
+        Vote::certain(keeps)
+    }
+}
+
+impl Explain for Slowest {
     fn explain(&self, inquiry: &Inquiry<'_>) -> Why {
         match (&self.key, self.wrong_type) {
             (Some(key), Some(found)) if !self.has_number => Why::because(
@@ -151,29 +156,12 @@ impl Rule for Slowest {
                 format!("{} has type {found}, where this policy needs a number", plain(key)),
                 "convert it before the sampler, with the attributes processor's convert action",
             ),
-            (Some(key), _) if !self.has_number => missing_key(key, inquiry.survey, false),
+            (Some(key), _) if !self.has_number => missing_key(key, inquiry.seen, false),
             _ => Why::TooEarly,
         }
     }
 
-    fn diagnose(&self, name: &str, survey: &Survey, warnings: &mut Vec<Warning>) {
-        let missing = self
-            .group_by
-            .iter()
-            .zip(&self.has_label)
-            .find(|(_, has_label)| !**has_label && !self.groups.is_empty());
-        if let Some(Why::Because(reason)) = missing.map(|(key, _)| missing_key(key, survey, false)) {
-            let message = format!("policy {} cannot tell its groups apart", quoted(name));
-            let warning = Warning::new("ungrouped", name, message).cause(reason.cause.name());
-            warnings.push(warning.evidence(reason.evidence).help(reason.help));
-        }
-        if self.overflowed {
-            let message = format!(
-                "policy {} has reached its limit of {MAX_GROUPS} groups; the rest are ranked as one",
-                quoted(name)
-            );
-            warnings
-                .push(Warning::new("too_many_groups", name, message).help("group by keys with fewer values"));
-        }
+    fn diagnose(&self, name: &str, seen: &SeenAttributes, warnings: &mut Vec<Warning>) {
+        self.groups.diagnose(name, seen, warnings);
     }
 }

@@ -1,7 +1,7 @@
 //! Policies on a span's status, trace state and flags. One span that matches is enough.
 
-use super::super::survey::Survey;
-use super::{Builder, Cause, Inquiry, Origin, Rule, Slot, Summary, Trace, Why};
+use super::super::seen_attributes::SeenAttributes;
+use super::{Builder, Candidate, Cause, Explain, Inquiry, Origin, Policy, Slot, TraceSummary, Vote, Why};
 use crate::ConfigError;
 use crate::config::Node;
 use crate::otlp::{Span, StatusCode};
@@ -15,24 +15,24 @@ const STATUSES: [(&str, StatusCode); 3] =
 const SAMPLED: u32 = 0x01;
 
 struct SpanField {
-    test: Test,
+    test: FieldTest,
     slot: Slot,
     has_hit: bool,
     /// Spans since the last hit, by the class that the test puts them in.
     misses: [u64; 3],
 }
 
-enum Test {
+enum FieldTest {
     Status(Vec<StatusCode>),
     State { key: String, values: Vec<String> },
     Sampled,
 }
 
-fn rule(test: Test, builder: &mut Builder<'_, '_>) -> Box<dyn Rule> {
+fn build(test: FieldTest, builder: &mut Builder<'_, '_>) -> Box<dyn Policy> {
     Box::new(SpanField { test, slot: builder.slot(), has_hit: false, misses: [0; 3] })
 }
 
-pub fn status_code(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>, ConfigError> {
+pub fn status_code(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     let list: &Node = node.table(|table| table.required("status_codes"))?;
     let codes = list
         .items()?
@@ -42,20 +42,23 @@ pub fn status_code(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn
     if codes.is_empty() {
         return Err(list.error("this list needs at least one of OK, ERROR and UNSET"));
     }
-    Ok(rule(Test::Status(codes), builder))
+    Ok(build(FieldTest::Status(codes), builder))
 }
 
-pub fn trace_state(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>, ConfigError> {
+pub fn trace_state(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     node.table(|table| {
-        Ok(rule(Test::State { key: table.required("key")?, values: table.required("values")? }, builder))
+        Ok(build(
+            FieldTest::State { key: table.required("key")?, values: table.required("values")? },
+            builder,
+        ))
     })
 }
 
-pub fn trace_flags(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Rule>, ConfigError> {
-    node.table(|_| Ok(rule(Test::Sampled, builder)))
+pub fn trace_flags(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+    node.table(|_| Ok(build(FieldTest::Sampled, builder)))
 }
 
-impl Test {
+impl FieldTest {
     /// For a span that fails, its class: its status, or whether it has the trace state's key.
     fn miss(&self, span: &Span<'_>) -> Option<usize> {
         match self {
@@ -73,8 +76,8 @@ impl Test {
     }
 }
 
-impl Rule for SpanField {
-    fn see(&mut self, span: &mut Span<'_>, _: &Origin<'_, '_>, summary: &mut Summary) {
+impl Policy for SpanField {
+    fn observe(&mut self, span: &Span<'_>, _: &Origin<'_, '_>, summary: &mut TraceSummary) {
         match self.test.miss(span) {
             Some(class) => self.misses.get_mut(class).into_iter().for_each(|count| *count += 1),
             None => {
@@ -84,26 +87,28 @@ impl Rule for SpanField {
         }
     }
 
-    fn holds(&self, trace: &Trace<'_>) -> bool {
-        trace.summary.was_hit(self.slot)
+    fn vote(&self, trace: &Candidate<'_>) -> Vote {
+        Vote::certain(trace.summary.was_hit(self.slot))
     }
+}
 
+impl Explain for SpanField {
     fn explain(&self, inquiry: &Inquiry<'_>) -> Why {
         let spans = counted(self.misses.iter().sum(), "span");
         match (&self.test, self.misses) {
             _ if self.has_hit && !inquiry.matched_before => Why::SpansMatched,
-            (Test::Status(_), _) => self.explain_status(inquiry.survey),
-            (Test::Sampled, _) => Why::because(
+            (FieldTest::Status(_), _) => self.explain_status(inquiry.seen),
+            (FieldTest::Sampled, _) => Why::because(
                 Cause::NoSuchValue,
                 format!("none of {spans} had the sampled bit in its flags"),
                 "many SDKs, Python's among them, leave that bit out of OTLP; test an attribute instead",
             ),
-            (Test::State { key, .. }, [_, 0, _]) => Why::because(
+            (FieldTest::State { key, .. }, [_, 0, _]) => Why::because(
                 Cause::KeyNeverSeen,
                 format!("none of {spans} had a valid tracestate with the key {}", quoted(key)),
                 "check that the tracestate header reaches these services",
             ),
-            (Test::State { key, .. }, [_, with_key, _]) => Why::because(
+            (FieldTest::State { key, .. }, [_, with_key, _]) => Why::because(
                 Cause::NoSuchValue,
                 format!(
                     "{} had the key {} in their tracestate, with other values",
@@ -115,23 +120,24 @@ impl Rule for SpanField {
         }
     }
 
-    fn is_rare(&self, survey: &Survey) -> bool {
-        matches!(&self.test, Test::Status(codes) if codes == &[StatusCode::ERROR]) && !survey.is_only_vllm()
+    fn is_rare(&self, seen: &SeenAttributes) -> bool {
+        matches!(&self.test, FieldTest::Status(codes) if codes == &[StatusCode::ERROR])
+            && !seen.is_only_vllm()
     }
 }
 
 impl SpanField {
-    fn explain_status(&self, survey: &Survey) -> Why {
-        let seen: Vec<_> = STATUSES.iter().zip(self.misses).filter(|(_, count)| *count > 0).collect();
-        let evidence = match seen.as_slice() {
+    fn explain_status(&self, seen: &SeenAttributes) -> Why {
+        let found: Vec<_> = STATUSES.iter().zip(self.misses).filter(|(_, count)| *count > 0).collect();
+        let evidence = match found.as_slice() {
             [((name, _), count)] => format!("every span was {name} ({count})"),
             _ => {
                 let counts: Vec<_> =
-                    seen.iter().map(|((name, _), count)| format!("{name} ({count})")).collect();
+                    found.iter().map(|((name, _), count)| format!("{name} ({count})")).collect();
                 format!("spans were {}", counts.join(" or "))
             }
         };
-        if survey.is_only_vllm() {
+        if seen.is_only_vllm() {
             let evidence = format!("{evidence}: vLLM sets no status, and emits no span for a failed request");
             return Why::because(
                 Cause::NoSuchValue,

@@ -18,26 +18,25 @@ const MAX_TRACES: usize = 170_000;
 
 /// Why an item cannot be sampled at the configured rate.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Problem {
+pub enum SamplingError {
     NoTraceId,
     Unreadable,
-    SampledBefore,
     Inconsistent,
 }
 
-pub struct Watch {
+pub struct SignalStats {
     id: String,
     signal: Signal,
     percent: f64,
     seen: u64,
     kept: u64,
-    /// One trace's spans share a fate, so it is traces that count. Kept only until something is.
+    /// One trace's spans share a decision, so it is traces that count. Kept only until something is.
     traces: BTreeSet<Randomness>,
     problems: u64,
-    last_problem: Option<Problem>,
+    last_problem: Option<SamplingError>,
 }
 
-impl Watch {
+impl SignalStats {
     pub fn new(id: &str, signal: Signal, percent: f32) -> Self {
         let (id, percent) = (id.to_owned(), percent.into());
         Self {
@@ -53,7 +52,12 @@ impl Watch {
     }
 
     /// Returns `kept`.
-    pub fn note(&mut self, randomness: Option<Randomness>, problem: Option<Problem>, kept: bool) -> bool {
+    pub fn note(
+        &mut self,
+        randomness: Option<Randomness>,
+        problem: Option<SamplingError>,
+        kept: bool,
+    ) -> bool {
         self.seen += 1;
         self.kept += u64::from(kept);
         self.problems += u64::from(problem.is_some());
@@ -67,17 +71,18 @@ impl Watch {
     }
 
     /// The sampler is its own one policy, so that one alert covers both kinds of sampler.
-    pub fn count(watches: [&Self; 2], counters: &mut Counters<'_>) {
-        let labels = &[("policy", watches[0].id.as_str())];
-        let sum = |figure: fn(&Self) -> u64| watches.into_iter().map(figure).sum();
-        counters.add("policy_evaluated_total", labels, sum(|watch| watch.seen));
-        counters.add("policy_matched_total", labels, sum(|watch| watch.kept));
-        counters.add("sampler_errors_total", &[], sum(|watch| watch.problems));
+    pub fn count(signals: [&Self; 2], counters: &mut Counters<'_>) {
+        let labels = &[("policy", signals[0].id.as_str())];
+        let sum = |figure: fn(&Self) -> u64| signals.into_iter().map(figure).sum();
+        counters.add("policy_evaluated_total", labels, sum(|stats| stats.seen));
+        counters.add("policy_matched_total", labels, sum(|stats| stats.kept));
+        counters.add("sampler_errors_total", &[], sum(|stats| stats.problems));
     }
 
-    pub fn diagnose(&self, fail_closed: bool, warnings: &mut Vec<Warning>) {
+    pub fn diagnose(&self, fail_closed: Option<bool>, warnings: &mut Vec<Warning>) {
         let (name, item) = (quoted(&self.id), self.signal.item());
-        if let Some((cause, evidence, help)) = self.why_nothing().filter(|_| self.kept == 0 && self.seen > 0)
+        if let Some((cause, evidence, help)) =
+            self.why_nothing(fail_closed).filter(|_| self.kept == 0 && self.seen > 0)
         {
             let message = format!("sampler {name} kept 0 of {}", counted(self.seen, item));
             warnings.push(
@@ -86,9 +91,15 @@ impl Watch {
             warnings.push(Warning::new("nothing_kept", &self.id, message));
         }
         if let Some((cause, evidence, help)) = self.last_problem.map(describe) {
-            let fate = if fail_closed { "dropped them (fail_closed: true)" } else { "kept them all" };
-            let message =
-                format!("sampler {name} could not sample {}, and {fate}", counted(self.problems, item));
+            let fate = match fail_closed {
+                Some(true) => "dropped them (fail_closed: true)",
+                Some(false) => "kept them all (fail_closed: false)",
+                None => "kept its percentage of them by a hash of its own",
+            };
+            let message = format!(
+                "sampler {name} could not sample {} consistently, and {fate}",
+                counted(self.problems, item)
+            );
             warnings.push(
                 Warning::new("cannot_sample", &self.id, message)
                     .cause(cause)
@@ -99,7 +110,7 @@ impl Watch {
         }
     }
 
-    fn why_nothing(&self) -> Option<(&'static str, String, &'static str)> {
+    fn why_nothing(&self, fail_closed: Option<bool>) -> Option<(&'static str, String, &'static str)> {
         let expected = self.traces.len() as f64 * self.percent / 100.0;
         if self.percent < MIN_PERCENT && self.traces.iter().eq([&Randomness::HIGHEST]) {
             let evidence = format!("sampling_percentage is {}", rounded(self.percent));
@@ -108,8 +119,10 @@ impl Watch {
                 evidence,
                 "raise it: 10 means one trace in ten, and hash_seed mode needs 0.0062 or more",
             ))
-        } else if let Some((_, evidence, help)) =
-            self.last_problem.filter(|_| self.problems == self.seen).map(describe)
+        } else if let Some((_, evidence, help)) = self
+            .last_problem
+            .filter(|_| self.problems == self.seen && fail_closed == Some(true))
+            .map(describe)
         {
             Some(("vetoed", evidence.to_owned(), help))
         } else {
@@ -127,24 +140,19 @@ impl Watch {
 }
 
 /// Cause, evidence and help.
-fn describe(problem: Problem) -> (&'static str, &'static str, &'static str) {
+fn describe(problem: SamplingError) -> (&'static str, &'static str, &'static str) {
     match problem {
-        Problem::NoTraceId => (
+        SamplingError::NoTraceId => (
             "no_trace_id",
             "they have no trace id",
-            "for logs, set from_attribute; fail_closed: false keeps them all",
+            "for logs, set from_attribute; without fail_closed, each is sampled by itself",
         ),
-        Problem::Unreadable => (
+        SamplingError::Unreadable => (
             "bad_trace_state",
             "their tracestate is not valid",
-            "mend the sender; fail_closed: false keeps them all",
+            "fix the sender: a span with such a tracestate cannot carry its weight",
         ),
-        Problem::SampledBefore => (
-            "sampled_before",
-            "an earlier sampler has given them a threshold or randomness, which hash_seed mode cannot build on",
-            "set mode to proportional or equalizing",
-        ),
-        Problem::Inconsistent => (
+        SamplingError::Inconsistent => (
             "inconsistent",
             "they carry a threshold by which they would not have been kept",
             "check that the earlier sampler writes ot=rv, or that trace ids are random",

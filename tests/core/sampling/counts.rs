@@ -1,10 +1,10 @@
-//! The books balance, whatever the config and whatever the host does.
+//! The counts balance, whatever the config and whatever the host does.
 
 use fastrand::Rng;
-use spansieve::{Encoding, Options, Signal};
+use spansieve::{Encoding, Signal};
 
 use super::*;
-use crate::build::{SECOND, traces_from};
+use crate::build::traces_from;
 
 fn random_config(random: &mut Rng) -> String {
     let mut pick = |choices: &[&'static str]| choices[random.usize(..choices.len())];
@@ -17,15 +17,21 @@ fn random_config(random: &mut Rng) -> String {
             "decision_wait_after_root_received: 1s,",
             "maximum_trace_size_bytes: 2000,",
             "dry_run: true,",
+            "decision_wait_after_idle: 2s,",
         ]),
+        pick(&["", "keep_together: n,", "keep_together: pod,"]),
     ];
     let policies = [
         pick(&[ALL, ERRORS, "{name: top, type: slowest, slowest: {percent: 30, group_by: [pod]}}"]),
         pick(&[
+            "{name: fill, type: adaptive, adaptive: {spans_per_second: 1, group_by: [n]}}",
+            "{name: few, type: rate_limiting, rate_limiting: {spans_per_second: 1}}",
             "{name: half, type: probabilistic, probabilistic: {sampling_percentage: 50}}",
             "{name: veto, type: drop, drop: {drop_sub_policy: [{type: numeric_attribute, numeric_attribute: {key: n, max_value: 1}}]}}",
         ]),
     ];
+    let policies = policies
+        .map(|own| if own.contains("rate_lim") && settings[0].contains("ingest") { TENTH } else { own });
     let before = pick(&["", "probabilistic_sampler: {sampling_percentage: 70},"]);
     let after = pick(&[
         "",
@@ -88,6 +94,7 @@ fn random_run(seed: u64, hash_seed: u64) -> Run {
         "{config}"
     );
     assert_eq!((run.total("spans_held"), run.total("traces_waiting")), (0, 0), "{config}");
+    assert!(run.total("traces_waiting_bytes") < 50, "only the last resource stays: {config}");
     assert_eq!(
         run.total("spans_failed_total") > 0,
         run.news.iter().any(|warning| warning.code == "batch_failed"),
@@ -101,7 +108,7 @@ fn random_run(seed: u64, hash_seed: u64) -> Run {
 }
 
 #[test]
-fn the_books_balance_under_random_batches_ticks_limits_and_drains() {
+fn the_counts_balance_under_random_batches_ticks_limits_and_drains() {
     for seed in 0..200 {
         random_run(seed, 1);
     }

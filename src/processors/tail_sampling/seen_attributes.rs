@@ -8,12 +8,12 @@ use crate::hash::{IndexMap, Seed};
 use crate::otlp::{Attributes, Span};
 use crate::wording::misspelt;
 
-/// Every span is surveyed at first, and then one in this many. It is prime, so that a stream with a
+/// Every span is looked at to begin with, and then one in this many. It is prime, so that a stream with a
 /// short pattern does not show the same span each time.
 const FIRST_SPANS: u64 = 1000;
 const EVERY: u64 = 61;
 
-/// The survey starts again after this many spans, so that a full table does not hide an upgrade.
+/// The table starts again after this many spans, so that a full table does not hide an upgrade.
 const RENEW_AFTER: u64 = 1_000_000;
 
 const MAX_KEYS: usize = 1000;
@@ -27,14 +27,14 @@ pub enum Place {
     Scope,
 }
 
-/// The last time that a key was surveyed.
+/// The last time that a key was seen.
 struct Sighting {
     place: Place,
     type_name: &'static str,
     span: u64,
 }
 
-pub struct Survey {
+pub struct SeenAttributes {
     pub spans: u64,
     vllm_spans: u64,
     from_vllm: bool,
@@ -43,7 +43,7 @@ pub struct Survey {
     nearest: RefCell<BTreeMap<String, Option<String>>>,
 }
 
-impl Survey {
+impl SeenAttributes {
     pub fn new(seed: Seed) -> Self {
         Self {
             spans: 0,
@@ -58,7 +58,7 @@ impl Survey {
         self.from_vllm = origin.resource.attributes.iter().any(|(key, _)| key.starts_with(b"vllm."));
     }
 
-    pub fn see(&mut self, span: &Span<'_>, origin: &Origin<'_, '_>) {
+    pub fn observe(&mut self, span: &Span<'_>, origin: &Origin<'_, '_>) {
         self.spans += 1;
         self.vllm_spans += u64::from(self.from_vllm || span.name == "llm_request");
         let age = self.spans % RENEW_AFTER;

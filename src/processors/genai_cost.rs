@@ -16,7 +16,7 @@ use self::prices::{Priced, Prices};
 use self::totals::CostTotals;
 use super::{Access, Context, Diagnosis, Factory, Failure, Key, Processor, Setup, Shared};
 use crate::config::{ConfigError, Node};
-use crate::genai::{CallAttributes, CallItem, keys, number};
+use crate::genai::{CallAttributes, CallItem, Usage, keys, number};
 use crate::otlp::{Attributes, Batch, Notes, Role, Value};
 use crate::report::Counters;
 use crate::trace_table::{CallId, Calls, Library};
@@ -73,8 +73,9 @@ impl Processor for CostProcessor {
     }
 
     fn release<'a>(&'a mut self, cx: &mut Context<'a, '_>) -> Option<Batch<'a>> {
-        self.pricer.totals.settle(&cx.shared.traces.calls, cx.now, cx.draining);
-        self.pricer.missing_usage.settle(&cx.shared.traces, cx.now, cx.draining);
+        let is_last_chance = cx.draining || cx.stopping;
+        self.pricer.totals.settle(&cx.shared.traces.calls, cx.now, is_last_chance);
+        self.pricer.missing_usage.settle(&cx.shared.traces, cx.now, is_last_chance);
         None
     }
 
@@ -140,14 +141,15 @@ impl Pricer {
                 // A second genai_cost writes another attribute, and changes nothing in the table.
                 let id = id.filter(|_| is_new && item.notes.cost.is_none());
                 if turn == Turn::Now {
-                    let is_first =
-                        id.and_then(|id| calls.add_cost(id, library, cost.usd)).unwrap_or(share.is_call);
+                    let is_first = id
+                        .and_then(|id| calls.add_cost(id, library, cost.usd, details(&call)))
+                        .unwrap_or(share.is_call);
                     if is_new {
                         self.totals.add(cost.usd, is_first);
                     }
                     written = Some(cost);
                 } else if let (Turn::Taken, Some(id)) = (&turn, id) {
-                    self.totals.compare(id, cost.usd, calls);
+                    self.totals.compare(id, cost.usd, details(&call), calls);
                 }
                 item.notes.is_cost_repeated = share.repeats_log && turn == Turn::Taken;
                 item.notes.cost = (turn == Turn::Now || item.notes.is_cost_repeated).then_some(cost.usd);
@@ -159,6 +161,14 @@ impl Pricer {
         }
         write(item.attributes, key, stated, written);
     }
+}
+
+/// A bit for each thing that makes a cost more exact, if the item states it.
+fn details(call: &CallAttributes<'_>) -> u8 {
+    let Usage { cache_read, cache_write, reasoning, .. } = call.usage;
+    let stated =
+        [cache_read > Some(0), cache_write > Some(0), reasoning > Some(0), call.response_model.is_some()];
+    stated.into_iter().fold(0, |bits, is_stated| bits << 1 | u8::from(is_stated))
 }
 
 fn turn(notes: &Notes, library: Library, has_cost: bool, calls: &Calls) -> Turn {

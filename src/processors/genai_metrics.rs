@@ -6,13 +6,17 @@ mod instruments;
 mod labels;
 mod measure;
 mod missing_dimensions;
+mod saved_charge;
 mod series;
 mod settings;
+mod usage;
 mod waiting;
 
 use self::export::Exporter;
 use self::measure::Meter;
+use self::series::SeriesStore;
 use self::settings::MetricsSettings;
+use self::usage::UsageContext;
 use super::{Context, Diagnosis, Factory, Failure, Processor, Setup};
 use crate::config::{ConfigError, Node};
 use crate::otlp::Batch;
@@ -40,36 +44,69 @@ fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, Confi
         setup.warnings.push(Warning::new("metrics_after_sampler", setup.id, message).help(help));
     }
     let meter = Meter::new(&settings, setup.options.seed);
-    Ok(Box::new(MetricsProcessor { id: setup.id.to_owned(), meter, settings, exporter: Exporter::default() }))
+    Ok(Box::new(MetricsProcessor {
+        id: setup.id.to_owned(),
+        meter,
+        settings,
+        store: SeriesStore::new(setup.options.seed),
+        exporter: Exporter::default(),
+        unreadable_records: 0,
+    }))
 }
 
 struct MetricsProcessor {
     id: String,
     settings: MetricsSettings,
     meter: Meter,
+    store: SeriesStore,
     exporter: Exporter,
+    unreadable_records: u64,
 }
 
 impl Processor for MetricsProcessor {
     fn process<'a>(&'a mut self, batch: &mut Batch<'a>, cx: &mut Context<'a, '_>) -> Result<(), Failure> {
         if batch.signal() != Signal::Metrics {
             cx.classify(batch);
-            self.exporter.start(&mut self.meter.store, &self.settings, cx);
-            self.meter.measure(batch, &self.settings, cx);
+            self.exporter.start(&mut self.store, &self.settings, cx);
+            self.meter.measure(batch, &mut UsageContext::new(&mut self.store, &self.settings, cx));
         }
         Ok(())
     }
 
     fn release<'a>(&'a mut self, cx: &mut Context<'a, '_>) -> Option<Batch<'a>> {
-        self.exporter.set_time(&mut self.meter.store, cx);
-        self.meter.settle(&self.settings, cx);
-        self.exporter.next_batch(&mut self.meter.store, &self.settings, cx)
+        self.exporter.set_time(&mut self.store, cx);
+        self.meter.usage.settle(
+            cx.draining,
+            cx.stopping,
+            &mut UsageContext::new(&mut self.store, &self.settings, cx),
+        );
+        self.exporter.next_batch(&mut self.store, &self.settings, cx)
+    }
+
+    fn restore(&mut self, key: u128, bytes: &[u8], cx: &mut Context<'_, '_>) {
+        self.exporter.start(&mut self.store, &self.settings, cx);
+        match saved_charge::load(
+            bytes,
+            &self.settings.dimensions,
+            &mut self.meter.labels,
+            &mut cx.shared.traces,
+        ) {
+            Ok(charge) => self.meter.usage.restore(
+                charge,
+                key,
+                &mut UsageContext::new(&mut self.store, &self.settings, cx),
+            ),
+            Err(_) => {
+                self.unreadable_records += 1;
+                cx.shared.saved_state.remove(key);
+            }
+        }
     }
 
     fn diagnose(&self, diagnosis: &mut Diagnosis<'_>) {
         diagnosis.warnings.extend(self.exporter.renamed_note(&self.id));
-        self.meter.missing.diagnose(&self.settings, diagnosis.warnings);
-        let overflowed = self.meter.store.overflowed;
+        self.meter.usage.missing.diagnose(&self.settings, diagnosis.warnings);
+        let overflowed = self.store.overflowed;
         if overflowed > 0 {
             let message = format!("a metric of {} has reached its limit of series", quoted(&self.id));
             let folded = counted(overflowed, "measurement");
@@ -83,9 +120,10 @@ impl Processor for MetricsProcessor {
     }
 
     fn count(&self, counters: &mut Counters<'_>) {
-        counters.add("derived_series", &[], self.meter.store.len() as u64);
-        counters.add("measurements_overflowed_total", &[], self.meter.store.overflowed);
+        counters.add("derived_series", &[], self.store.len() as u64);
+        counters.add("measurements_overflowed_total", &[], self.store.overflowed);
+        counters.add("calls_lost_from_journal_total", &[], self.unreadable_records);
         counters.add("tool_loops_total", &[], self.meter.tool_loops);
-        counters.add("calls_waiting_for_dimensions", &[], self.meter.waiting.len() as u64);
+        counters.add("calls_waiting_for_dimensions", &[], self.meter.usage.waiting.len() as u64);
     }
 }

@@ -51,6 +51,8 @@ pub struct Call {
     /// The item that was counted names no model.
     pub awaits_model: bool,
     pub priced_by: Option<Library>,
+    /// What the priced item stated, as `genai_cost` has it.
+    pub priced_details: u8,
     /// It is a sum that could not be priced, and a call beneath it could.
     has_priced_part: bool,
     /// In US dollars.
@@ -118,9 +120,10 @@ impl Calls {
     }
 
     /// Says whether this is the call's first cost. None if the call has been forgotten.
-    pub fn add_cost(&mut self, id: CallId, library: Library, cost: f64) -> Option<bool> {
+    pub fn add_cost(&mut self, id: CallId, library: Library, cost: f64, details: u8) -> Option<bool> {
         let call = self.get_mut(id)?;
         call.cost += cost;
+        call.priced_details |= details;
         let is_first = call.priced_by.replace(library).is_none();
         call.sum().and_then(|sum| self.get_mut(sum)).into_iter().for_each(|sum| sum.has_priced_part = true);
         Some(is_first)
@@ -145,6 +148,7 @@ impl Calls {
             is_measured: false,
             awaits_model: false,
             priced_by: None,
+            priced_details: 0,
             has_priced_part: false,
             cost: 0.0,
             compared_cost: 0.0,

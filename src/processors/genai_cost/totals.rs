@@ -60,9 +60,11 @@ impl CostTotals {
 
     /// Compares what a later span would have cost with what its call did. The parts of a sum are compared
     /// once all have come.
-    pub fn compare(&mut self, id: CallId, cost: f64, calls: &mut Calls) {
+    pub fn compare(&mut self, id: CallId, cost: f64, details: u8, calls: &mut Calls) {
         let Some(call) = calls.get_mut(id).filter(|call| !call.is_split) else { return };
         let (first, later) = match call.sum() {
+            // An item that says less than the first cannot show it to be wrong.
+            None if details != call.priced_details && details & !call.priced_details == 0 => return,
             None => (call.cost, cost),
             Some(_) if call.compared_cost > 0.0 => return,
             Some(sum) => {

@@ -23,9 +23,27 @@ pub struct Charge {
     pub trace_id: TraceId,
     /// Where the search for dimensions goes on: at first its parent, then the span that is still missing.
     pub above: SpanId,
+    /// Set once the journal has it.
+    pub journal_key: Option<u128>,
 }
 
 impl Charge {
+    pub fn new(labels: LabelSet) -> Self {
+        Self {
+            labels,
+            measurements: SmallVec::new(),
+            weight: 1.0,
+            tokens: 0,
+            is_call: false,
+            lacks_cost: false,
+            may_be_alone: false,
+            call: None,
+            trace_id: TraceId::default(),
+            above: SpanId::default(),
+            journal_key: None,
+        }
+    }
+
     /// `usage` and `cost` are what the item adds to totals.
     pub fn of(
         item: &CallItem<'_, '_>,
@@ -36,16 +54,14 @@ impl Charge {
     ) -> Self {
         let share = item.notes.share;
         let mut charge = Self {
-            labels,
-            measurements: SmallVec::new(),
             weight: item.weight,
             tokens: usage.total(),
             is_call: share.is_call,
             lacks_cost: cost.is_none() && share.is_counted && !share.is_repeat,
-            may_be_alone: false,
             call: CallId::of(item.notes),
             trace_id: item.place.trace_id,
             above: item.place.parent_id,
+            ..Self::new(labels)
         };
         let number = |count: Option<u64>| count.map(|count| count as f64);
         let is_new = conventions == Conventions::Genai0_1;
@@ -136,6 +152,10 @@ impl Charge {
         {
             *value = table.last_resort(table.get(self.trace_id), self.call, *dimension);
         }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.measurements.is_empty() && !self.lacks_cost
     }
 
     pub fn is_complete(&self) -> bool {

@@ -73,7 +73,7 @@ impl Exporter {
         settings: &MetricsSettings,
         cx: &mut Context<'_, '_>,
     ) -> Option<usize> {
-        if cx.now < self.due? && !(cx.draining && store.has_news) {
+        if cx.now < self.due? && !((cx.draining || cx.stopping) && store.has_news) {
             return None;
         }
         // At the end of time there is no later, and this must not stay due for ever.

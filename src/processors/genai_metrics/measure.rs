@@ -5,16 +5,13 @@ use std::time::Duration;
 use super::charge::Charge;
 use super::instruments::Measure;
 use super::labels::{LabelCache, LabelSet, OWN_KEYS};
-use super::missing_dimensions::MissingDimensions;
-use super::series::{Measurement, SeriesStore};
+use super::series::Measurement;
 use super::settings::MetricsSettings;
-use super::waiting::WaitingCharges;
-use crate::Timestamp;
+use super::usage::{PendingUsage, UsageContext};
 use crate::genai::{CallAttributes, CallItem, Conventions, Side, ToolAttributes, Usage, keys};
 use crate::hash::Seed;
 use crate::otlp::{Batch, Notes, Role, Text, Value, text};
-use crate::processors::{Context, Shared};
-use crate::trace_table::{CallId, DimensionId, Label, Provisional, TraceTable, USUAL_DELAY};
+use crate::trace_table::{CallId, Label};
 
 const FINISH_REASON: &str = "gen_ai.response.finish_reason";
 
@@ -22,152 +19,55 @@ const FINISH_REASON: &str = "gen_ai.response.finish_reason";
 const MAX_DURATION: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 pub struct Meter {
-    pub store: SeriesStore,
-    pub waiting: WaitingCharges,
-    pub missing: MissingDimensions,
+    pub usage: PendingUsage,
+    pub labels: LabelCache,
     pub tool_loops: u64,
-    labels: LabelCache,
-    /// The config's dimensions, as the table of traces knows them.
-    dimensions: Vec<DimensionId>,
-    without_model: Provisional<Charge>,
-    /// With their weights.
-    unpriced: Provisional<(LabelSet, f64)>,
 }
 
 impl Meter {
     pub fn new(settings: &MetricsSettings, seed: Seed) -> Self {
-        Self {
-            store: SeriesStore::new(seed),
-            waiting: WaitingCharges::new(settings.dimension_wait, seed),
-            missing: MissingDimensions::default(),
-            tool_loops: 0,
-            labels: LabelCache::new(seed),
-            dimensions: Vec::new(),
-            without_model: Provisional::new(USUAL_DELAY),
-            unpriced: Provisional::new(USUAL_DELAY),
-        }
+        Self { usage: PendingUsage::new(settings, seed), labels: LabelCache::new(seed), tool_loops: 0 }
     }
 
-    pub fn measure(&mut self, batch: &mut Batch<'_>, settings: &MetricsSettings, cx: &mut Context<'_, '_>) {
-        if !settings.dimensions.is_empty() {
-            self.take_dimensions(batch, settings, &mut cx.shared.traces, cx.now);
+    pub fn measure(&mut self, batch: &mut Batch<'_>, cx: &mut UsageContext<'_>) {
+        if !cx.settings.dimensions.is_empty() {
+            self.usage.take_dimensions(batch, cx);
         }
         let is_measured =
             |notes: &Notes| matches!(notes.role, Role::Call | Role::Tool | Role::Agent) && !notes.resent;
         CallItem::each(batch, is_measured, &mut |item| {
             let call = CallAttributes::of(&item, &mut cx.shared.keys);
-            let mut measured =
-                MeasuredItem { meter: self, item: &item, call: &call, settings, shared: cx.shared };
+            let is_loop = item.notes.tool_repeats == cx.settings.tool_loop_repeats;
+            let mut measured = MeasuredItem { meter: self, item: &item, call: &call, cx };
             if item.notes.role == Role::Call {
-                measured.call(cx.now);
+                measured.call();
             }
             if item.notes.role == Role::Tool && item.notes.share.gives_duration {
                 measured.tool();
             } else if call.is_agent() {
                 measured.agent();
             }
-            if item.notes.tool_repeats == settings.tool_loop_repeats {
+            if is_loop {
                 measured.tool_loop();
             }
         });
     }
-
-    fn take_dimensions(
-        &mut self,
-        batch: &mut Batch<'_>,
-        settings: &MetricsSettings,
-        table: &mut TraceTable,
-        now: Timestamp,
-    ) {
-        self.register_dimensions(settings, table);
-        table.record_dimensions(batch, &settings.dimensions, now);
-        self.missing.note_keys(batch);
-        if let (Batch::Traces(groups), 1..) = (batch, self.waiting.len()) {
-            let mut trace_ids: Vec<_> = groups.items().map(|span| span.trace_id).collect();
-            trace_ids.dedup();
-            let mut done = Vec::new();
-            trace_ids
-                .into_iter()
-                .for_each(|id| self.waiting.update(id, &self.dimensions, table, now, &mut done));
-            done.into_iter().for_each(|charge| self.add_charge(charge, settings, table, now));
-        }
-    }
-
-    fn register_dimensions(&mut self, settings: &MetricsSettings, table: &mut TraceTable) {
-        if self.dimensions.is_empty() {
-            self.dimensions = settings.dimensions.iter().map(|key| table.dimension(key)).collect();
-            table.keep_for(settings.dimension_wait);
-        }
-    }
-
-    /// Adds what has waited long enough to the series.
-    pub fn settle(&mut self, settings: &MetricsSettings, cx: &mut Context<'_, '_>) {
-        let (table, mut done) = (&cx.shared.traces, Vec::new());
-        while let Some((call, mut charge)) = self.without_model.pop_due(cx.now, cx.draining) {
-            if call.and_then(|call| table.calls.get(call)).is_some_and(|call| call.is_measured) {
-                charge.keep_only_cost();
-            }
-            self.route(charge, settings, table, cx.now);
-        }
-        self.waiting.take_due(cx.now, cx.draining, &mut done);
-        done.into_iter().for_each(|charge| self.add_charge(charge, settings, table, cx.now));
-        while let Some((call, (labels, weight))) = self.unpriced.pop_due(cx.now, cx.draining) {
-            if !call.is_some_and(|call| table.calls.is_priced(call)) {
-                self.store.record(
-                    &labels,
-                    Measurement::of(Measure::UnpricedCalls, Some(1.0)).as_slice(),
-                    weight,
-                    settings,
-                );
-            }
-        }
-    }
-
-    /// Adds a charge to the series, or has it wait for its dimensions.
-    fn route(&mut self, mut charge: Charge, settings: &MetricsSettings, table: &TraceTable, now: Timestamp) {
-        if charge.measurements.is_empty() && !charge.lacks_cost {
-            return;
-        }
-        if !charge.is_complete() && (charge.look_up(&self.dimensions, table) || charge.may_be_alone) {
-            self.waiting.add(charge, now);
-        } else {
-            self.add_charge(charge, settings, table, now);
-        }
-    }
-
-    fn add_charge(
-        &mut self,
-        mut charge: Charge,
-        settings: &MetricsSettings,
-        table: &TraceTable,
-        now: Timestamp,
-    ) {
-        if !self.dimensions.is_empty() {
-            charge.finish(&self.dimensions, table);
-            self.missing.add(&charge);
-        }
-        self.store.record(&charge.labels, &charge.measurements, charge.weight, settings);
-        if charge.lacks_cost {
-            self.unpriced.push(charge.call, (charge.labels, charge.weight), now);
-        }
-    }
 }
 
 /// One item while it is measured.
-struct MeasuredItem<'s, 'i, 'a> {
+struct MeasuredItem<'s, 'i, 'a, 'c> {
     meter: &'s mut Meter,
     item: &'s CallItem<'i, 'a>,
     call: &'s CallAttributes<'a>,
-    settings: &'s MetricsSettings,
-    shared: &'s mut Shared,
+    cx: &'s mut UsageContext<'c>,
 }
 
-impl MeasuredItem<'_, '_, '_> {
+impl MeasuredItem<'_, '_, '_, '_> {
     /// With the dimensions that are known by now.
     fn labels(&mut self, own: [Option<Text<'_>>; OWN_KEYS.len()]) -> LabelSet {
-        let (item, table) = (self.item, &mut self.shared.traces);
+        let (item, table) = (self.item, &mut self.cx.shared.traces);
         let dimensions =
-            self.settings.dimensions.iter().zip(&self.meter.dimensions).map(|(key, dimension)| {
+            self.cx.settings.dimensions.iter().zip(&self.meter.usage.dimensions).map(|(key, dimension)| {
                 table.own_label(item, key).or_else(|| {
                     table.get(item.place.trace_id)?.nearest(item.place.parent_id, *dimension).found()
                 })
@@ -177,12 +77,12 @@ impl MeasuredItem<'_, '_, '_> {
 
     fn record(&mut self, labels: &LabelSet, measure: Measure, value: Option<f64>) {
         if let Some(measurement) = Measurement::of(measure, value) {
-            self.meter.store.record(labels, &[measurement], self.item.weight, self.settings);
+            self.cx.store.record(labels, &[measurement], self.item.weight, self.cx.settings);
         }
     }
 
     fn error_type(&mut self) -> Option<Label> {
-        let stated = self.call.error_type.and_then(|own| self.shared.traces.label(own));
+        let stated = self.call.error_type.and_then(|own| self.cx.shared.traces.label(own));
         self.call.failed.then(|| stated.unwrap_or_else(|| "_OTHER".into()))
     }
 
@@ -201,7 +101,7 @@ impl MeasuredItem<'_, '_, '_> {
             .then(|| end.since(start).as_secs_f64())
     }
 
-    fn call(&mut self, now: Timestamp) {
+    fn call(&mut self) {
         let (call, share) = (self.call, self.item.notes.share);
         // Some libraries name only the model that answered. This way one label groups all calls.
         let models = (call.request_model.or(call.response_model), call.response_model);
@@ -224,20 +124,25 @@ impl MeasuredItem<'_, '_, '_> {
         }
         let awaited = CallId::of(self.item.notes)
             .filter(|_| share.repeats_log)
-            .and_then(|id| self.shared.traces.calls.get(id));
+            .and_then(|id| self.cx.shared.traces.calls.get(id));
         let stands_in_for_log = usage.is_some() && awaited.is_some_and(|call| !call.awaits_model);
         let cost = self.item.cost().or(self.item.notes.cost.filter(|_| stands_in_for_log));
-        let mut charge =
-            Charge::of(self.item, call, (usage.unwrap_or_default(), cost), labels, self.settings.conventions);
-        if self.settings.conventions == Conventions::Genai0_1 && usage.is_none() {
+        let mut charge = Charge::of(
+            self.item,
+            call,
+            (usage.unwrap_or_default(), cost),
+            labels,
+            self.cx.settings.conventions,
+        );
+        if self.cx.settings.conventions == Conventions::Genai0_1 && usage.is_none() {
             charge.labels.extra = self.error_type().map(|error| (keys::ERROR_TYPE, error));
         }
         charge.may_be_alone =
             charge.above.is_none() && (call.side == Side::Engine || self.item.source.is_log);
         if self.leaves_model_to_partner() {
-            self.meter.without_model.push(charge.call, charge, now);
+            self.meter.usage.add_without_model(charge, self.cx);
         } else {
-            self.meter.route(charge, self.settings, &self.shared.traces, now);
+            self.meter.usage.add(charge, self.cx);
         }
     }
 
@@ -258,7 +163,7 @@ impl MeasuredItem<'_, '_, '_> {
         let share = self.item.notes.share;
         let takes_over =
             self.has_partner() && self.call.model().is_some() && !share.tokens.is_zero() && !share.was_marked;
-        let call = CallId::of(self.item.notes).and_then(|id| self.shared.traces.calls.get_mut(id));
+        let call = CallId::of(self.item.notes).and_then(|id| self.cx.shared.traces.calls.get_mut(id));
         let is_first = call.is_some_and(|call| {
             let was_left = share.repeats_log || call.awaits_model;
             call.awaits_model |= share.is_counted && self.call.model().is_none();
@@ -274,7 +179,7 @@ impl MeasuredItem<'_, '_, '_> {
             reason => Vec::from_iter(reason),
         };
         for reason in reasons {
-            if let Some(reason) = self.shared.traces.label(reason) {
+            if let Some(reason) = self.cx.shared.traces.label(reason) {
                 self.record(&labels.with(FINISH_REASON, reason), Measure::FinishReasons, Some(1.0));
             }
         }
@@ -283,7 +188,8 @@ impl MeasuredItem<'_, '_, '_> {
     fn client_times(&mut self, labels: &LabelSet) {
         let share = self.item.notes.share;
         // Only the newer conventions give embeddings metrics of their own.
-        let is_embeddings = self.settings.conventions == Conventions::Genai0_1 && self.call.is_embeddings();
+        let is_embeddings =
+            self.cx.settings.conventions == Conventions::Genai0_1 && self.call.is_embeddings();
         if share.gives_duration {
             self.record_duration(
                 labels,
@@ -320,7 +226,7 @@ impl MeasuredItem<'_, '_, '_> {
     }
 
     fn tool(&mut self) {
-        let tool = ToolAttributes::read(self.item.attributes, self.item.name, &mut self.shared.keys).name;
+        let tool = ToolAttributes::read(self.item.attributes, self.item.name, &mut self.cx.shared.keys).name;
         let labels = self.labels([
             Some(self.item.source.service),
             Some(text("execute_tool")),
@@ -350,7 +256,7 @@ impl MeasuredItem<'_, '_, '_> {
     }
 
     fn tool_loop(&mut self) {
-        let tools = self.shared.traces.get(self.item.place.trace_id).and_then(|trace| trace.tools());
+        let tools = self.cx.shared.traces.get(self.item.place.trace_id).and_then(|trace| trace.tools());
         let tool = tools
             .zip(self.item.notes.tool_call)
             .and_then(|(tools, call)| tools.tool_of(call))

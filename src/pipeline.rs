@@ -205,6 +205,10 @@ impl Pipeline {
         chain.iter().filter_map(|&index| self.plan.stages.get(index)).collect()
     }
 
+    pub(crate) fn stages_mut(&mut self, signal: Signal) -> impl Iterator<Item = &mut Stage> {
+        self.plan.stages_of(signal)
+    }
+
     /// Replays a batch, and shows `read` what would leave, with its notes. Nothing is output.
     pub(crate) fn process_in_place(
         &mut self,

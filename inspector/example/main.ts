@@ -1,14 +1,16 @@
 // The whole of a host: hand each request to the component, drain it, and read its report.
 
 import { $init, pipeline } from "../generated/component/spansieve.js";
-import type { Output } from "../generated/component/interfaces/spansieve-processor-pipeline.js";
+import type { ConfigError, Output } from "../generated/component/interfaces/spansieve-processor-pipeline.js";
 
 const signalOf = (request: string) =>
   request.includes('"resourceMetrics"') ? "metrics" : request.includes('"resourceLogs"') ? "logs" : "traces";
 
-/** The component throws the `error` of a WIT result as the payload of an exception. */
-const reason = (error: unknown) =>
-  (error as { payload?: { message: string } }).payload?.message ?? String(error);
+/** jco throws the `error` of a WIT result as it is: a record with a message, and for a config a line. */
+function reason(error: unknown) {
+  const { message, line } = error as Partial<ConfigError>;
+  return line ? `config line ${line}: ${message}` : (message ?? String(error));
+}
 
 function run(config: string, requests: string[]) {
   const [seed = 0n] = crypto.getRandomValues(new BigUint64Array(1));
@@ -35,9 +37,9 @@ function run(config: string, requests: string[]) {
   collect(drain(), drain);
 
   const { counters, warnings } = processor.report();
-  const books = counters.filter(({ name }) => name.startsWith("spans_"));
+  const counts = counters.filter(({ name }) => name.startsWith("spans_"));
   messages.push(
-    ...books.map(({ name, value }) => `${name} ${value}`),
+    ...counts.map(({ name, value }) => `${name} ${value}`),
     ...warnings.map(({ message }) => message),
   );
   return { data: new Blob(data), messages };

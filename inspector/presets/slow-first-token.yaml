@@ -4,10 +4,11 @@ processors:
   genai_cost:
   genai_redact:
   tail_sampling:
-    decision_wait: 90s
     policies:
       - name: slow-first-token
-        type: numeric_attribute
-        numeric_attribute:
-          key: gen_ai.latency.time_to_first_token
-          min_value: 1
+        type: ottl_condition
+        ottl_condition:
+          span:
+            # As an engine times it, and as an SDK does
+            - span.attributes["gen_ai.latency.time_to_first_token"] > 1.0
+            - span.attributes["gen_ai.response.time_to_first_chunk"] > 1.0

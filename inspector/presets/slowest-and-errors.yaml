@@ -4,7 +4,6 @@ processors:
   genai_cost:
   genai_redact:
   tail_sampling:
-    decision_wait: 90s
     policies:
       - name: slowest
         type: slowest

@@ -12,9 +12,13 @@ export type Answers = { input: Input, headlines: Array<Headline>, first_token: F
  */
 startup: Array<Startup>, histograms: Array<Histogram>, usage: Usage,
 /**
+ * The version and date of the list prices, if any call was looked up in them.
+ */
+price_table: string | null,
+/**
  * The longest first.
  */
-tool_loops: Array<ToolLoop>, tool_loop_count: number, soundness: Soundness, warnings: Array<Warning>, };
+tool_loops: Array<ToolLoop>, tool_loop_count: number, tool_calls: ToolCallCounts, soundness: Soundness, warnings: Array<Warning>, };
 
 export type Cause = "queue" | "prefill" | "other" | "unknown";
 
@@ -40,6 +44,20 @@ export type Contents = { spans: number, traces: number, data_points: number, log
 
 export type Count = { name: Name, count: number, };
 
+/**
+ * Traces that were discarded before their last span came.
+ */
+export type CutTraces = { count: number,
+/**
+ * Each setting that was too short, with the seconds that would have kept the traces whole.
+ */
+waits_needed: Array<[string, number]>, };
+
+/**
+ * The totals before sampling, from the weights of the spans that were kept.
+ */
+export type Estimate = { calls: number, input_tokens: number, output_tokens: number, cost_usd: number, };
+
 export type Figures = { finish_reasons: Array<Count>, calls: number, errors: number, input_tokens: number, output_tokens: number,
 /**
  * None if no call says.
@@ -62,13 +80,17 @@ export type FindingsAnswer = { findings: Answers | null,
 /**
  * With an error in the config, the findings are those of no config.
  */
-error: ShownError | null, };
+error: ShownError | null,
+/**
+ * Why the cost cannot be grouped by the attribute.
+ */
+key_refusal: string | null, };
 
 export type FindingsRequest = { config: PageConfig, slow_seconds: number,
 /**
- * The attributes by which to group the cost.
+ * The attribute by which to group the cost.
  */
-by: Array<string>, };
+by: string | null, };
 
 export type FirstToken = { slow_over: number, fast_under: number, all: Means, slow: Means, fast: Means,
 /**
@@ -157,9 +179,17 @@ notes: Array<Warning>, };
 
 export type Retention = { traces: Share, slowest: Share, slow_first_token: Share, errors: Share, spans: Share, volumes: Array<Volume>,
 /**
- * The spans and log records of the output that hold prompts or other content.
+ * The items of the output that hold prompts, other content or credentials.
  */
 items_with_content: number, policies: Array<PolicyRow>, group_rates: Array<GroupRate>, warnings: Array<Warning>,
+/**
+ * Why the output cannot be downloaded.
+ */
+omission: Warning | null, cut_traces: CutTraces | null,
+/**
+ * Traces that were kept only because another turn of their conversation was.
+ */
+kept_together: number,
 /**
  * All traces, or a selection if there are too many to draw.
  */
@@ -198,9 +228,21 @@ export type Soundness = {
  */
 dialects: Array<Count>, keys_changed: Array<Count>,
 /**
- * Keys, never their values.
+ * Where content and credentials are: keys, never their values.
  */
-content: Array<Count>, items_with_content: number, unnamed_services: Array<Count>,
+content: Array<Count>,
+/**
+ * Spans, log records, metrics and resources.
+ */
+items_with_content: number,
+/**
+ * Error messages near a model. They can quote a prompt, and nothing can tell whether they do.
+ */
+unchecked_errors: number,
+/**
+ * Items with free text and no sign of a model, which were checked only for credentials and conversations.
+ */
+unchecked_items: number, unnamed_services: Array<Count>,
 /**
  * By the service of the child.
  */
@@ -239,7 +281,17 @@ export type Summary = { trace_id: string, name: Name, service: Name, start: numb
  */
 first_token: number | null, calls: number, tokens: number, cost_usd: number | null, };
 
-export type ToolLoop = { trace_id: string, tool: Name, repeats: number, };
+export type ToolCallCounts = { calls: number,
+/**
+ * These could be part of a loop without anything showing it.
+ */
+without_arguments: number, };
+
+export type ToolLoop = { trace_id: string, tool: Name, repeats: number,
+/**
+ * Of the whole trace.
+ */
+cost_usd: number | null, };
 
 export type TraceFilter = "all" | "kept" | "lost" | "errors";
 
@@ -255,7 +307,11 @@ search: string,
  */
 span: number | null, };
 
-export type Usage = { by_model: Array<Named<Figures>>, by_service: Array<Named<Figures>>, by_agent: Array<Named<Figures>>,
+export type Usage = { by_model: Array<Named<Figures>>, by_service: Array<Named<Figures>>, by_agent: Array<Named<Figures>>, by_attribute: { [key in string]: Array<Named<Figures>> },
+/**
+ * None if no span has a weight.
+ */
+estimate: Estimate | null,
 /**
  * By cost, and then by tokens.
  */

@@ -1,11 +1,11 @@
 import { readFileSync, statSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { expect } from "@playwright/test";
-import { cells, choose, file, go, open, rows, test } from "./inspector.js";
+import { cells, choose, drop, file, fileBar, go, open, rows, test } from "./inspector.js";
 import { inProject, recording } from "./paths.js";
 
 const traces = readFileSync(recording("vllm/traces.jsonl"), "utf8");
-const contents = (page) => page.getByRole("region", { name: "Open files" });
+const facts = JSON.parse(readFileSync(recording("vllm/facts.json")));
 
 test("the page is one file under 8 MB", () => {
   expect(statSync(inProject("dist/inspector.html")).size).toBeLessThan(8e6);
@@ -19,23 +19,31 @@ for (const [format, buffer] of Object.entries({
 })) {
   test(`it reads ${format}`, async ({ page }) => {
     await open(page, file("telemetry", buffer));
-    await expect(contents(page)).toContainText("799 spans · 404 traces");
+    await expect(fileBar(page)).toContainText("799 spans · 404 traces");
     await expect(page.getByRole("alert")).toHaveCount(0);
   });
 }
 
-test("two dropped scrapes give a window", async ({ page }) => {
-  const scrapes = ["10.prom", "11.prom"].map((name) => [
-    name,
-    readFileSync(recording(`vllm/scrapes/${name}`), "utf8"),
-  ]);
-  const dataTransfer = await page.evaluateHandle((files) => {
-    const transfer = new DataTransfer();
-    for (const [name, text] of files) transfer.items.add(new File([text], name));
-    return transfer;
-  }, scrapes);
-  await page.getByRole("main").dispatchEvent("drop", { dataTransfer });
-  await expect(cells(page, "Histograms", "time_to_first_token")).toContainText(["17.16 s", "2.92 s"]);
+const scrapes = (numbers) =>
+  Object.fromEntries(
+    numbers.map((number) => [
+      `${number}.prom`,
+      readFileSync(recording(`vllm/scrapes/${number}.prom`), "utf8"),
+    ]),
+  );
+
+test("dropped scrapes give a window and the right totals, in either order", async ({ page }) => {
+  const { count } = facts.metrics.last_scrape.histograms["vllm:time_to_first_token_seconds"];
+  for (const numbers of [
+    ["10", "11"],
+    ["11", "10", "09", "08"],
+  ]) {
+    await drop(page, scrapes(numbers));
+    await expect(fileBar(page)).toContainText(`${numbers.at(-1)}.prom`);
+    const histogram = cells(page, "Histograms", "time_to_first_token");
+    await expect(histogram).toContainText([`${count}`, "17.16 s", "2.92 s"]);
+    await expect(histogram.first()).not.toContainText("restart");
+  }
 });
 
 test("a corrupt file is named, and costs nothing else", async ({ page }) => {
@@ -50,7 +58,7 @@ test("a corrupt file is named, and costs nothing else", async ({ page }) => {
   lines.splice(40, 0, lines[40].slice(0, 300));
   await open(page, file("cut.jsonl", lines.join("\n")));
   await expect(page.getByRole("alert")).toContainText(/The rest is shown.*cut\.jsonl:41/);
-  await expect(contents(page)).toContainText("799 spans");
+  await expect(fileBar(page)).toContainText("799 spans");
 
   await choose(page, file("empty.json", ""));
   await expect(page.getByRole("alert")).toContainText("empty.json");
@@ -79,7 +87,7 @@ test("markup in a span is shown as text", async ({ page }) => {
     page,
     file(markup, JSON.stringify({ resourceSpans: [{ resource, scopeSpans: [{ spans: [span] }] }] })),
   );
-  await expect(rows(page, "Dearest traces")).toContainText(markup);
+  await expect(rows(page, "Most expensive traces")).toContainText(markup);
   await expect(rows(page, "Usage")).toContainText(markup);
   await expect(page.locator("img")).toHaveCount(0);
 

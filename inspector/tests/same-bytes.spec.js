@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect } from "@playwright/test";
-import { choose, download, open, test } from "./inspector.js";
+import { choose, download, file, open, test } from "./inspector.js";
 import { inProject, pageUrl, recording } from "./paths.js";
 
 for (const [data, config] of [
@@ -28,3 +28,11 @@ for (const [data, config] of [
     expect(jco.equals(expected)).toBe(true);
   });
 }
+
+test("the jco example shows the core's own message for a bad config and a bad file", async ({ page }) => {
+  await page.goto(pageUrl("component-example/index.html"));
+  await page.getByLabel("OTLP/JSON lines").setInputFiles(file("cut.jsonl", '{"resourceSpans": ['));
+  await expect(page.getByRole("status")).toContainText("line 1: not an OTLP traces request");
+  await page.getByLabel("Config").fill("processors:\n  tail_samplng:");
+  await expect(page.getByRole("status")).toContainText(/config line 2: .*tail_samplng/);
+});

@@ -9,6 +9,12 @@ pub struct Replay {
     refusals: Vec<Warning>,
 }
 
+/// The spans as they reached a processor that may drop them.
+pub struct Checkpoint {
+    pub processor: String,
+    pub spans: Vec<Request>,
+}
+
 impl Replay {
     pub fn new(config: &str, options: &Options) -> Result<Self, ConfigError> {
         let pipeline = Pipeline::new(config, options.clone().set_output_encoding(Encoding::Protobuf))?;
@@ -18,6 +24,25 @@ impl Replay {
     /// The list to which samplers will add their decisions.
     pub fn decisions(&mut self) -> &mut Vec<Decision> {
         self.pipeline.shared.decisions.get_or_insert_default()
+    }
+
+    /// From now on, keeps a copy of the spans that reach each sampler and filter.
+    pub fn keep_checkpoints(&mut self) {
+        for stage in self.pipeline.stages_mut(Signal::Traces) {
+            if stage.factory.samples || stage.factory.names.contains(&"filter") {
+                stage.reached = Some(Vec::new());
+            }
+        }
+    }
+
+    /// In the pipeline's order.
+    pub fn take_checkpoints(&mut self) -> Vec<Checkpoint> {
+        let request = |payload| Request { signal: Signal::Traces, encoding: Encoding::Protobuf, payload };
+        let checkpoints = self.pipeline.stages_mut(Signal::Traces).filter_map(|stage| {
+            let spans = stage.reached.take()?.into_iter().map(request).collect();
+            Some(Checkpoint { processor: stage.id.clone(), spans })
+        });
+        checkpoints.collect()
     }
 
     pub fn process(&mut self, signal: Signal, protobuf: &[u8], emit: impl FnMut(Request)) {

@@ -22,6 +22,7 @@ mod waterfall;
 
 use std::io::Read;
 
+use serde::ser::Error;
 use serde_json::to_vec;
 
 use self::config::{Outcome, PageConfig};
@@ -42,8 +43,9 @@ pub struct Workbench {
 }
 
 impl Workbench {
-    /// With no input yet.
-    pub fn new(options: Options) -> Self {
+    /// With no input yet. Configs are read as `check` reads them.
+    pub fn new(mut options: Options) -> Self {
+        options.set_lenient(true);
         Self { options, input: KeptInput::default(), inspected: None, trial: None }
     }
 
@@ -80,7 +82,7 @@ impl Workbench {
             }
             Question::Output { config } => {
                 let trial = Trial::reuse_or_run(&mut self.trial, &config, &self.options, &self.input);
-                Ok(trial.map_err(serde::ser::Error::custom)?.output_lines())
+                trial.map_err(Error::custom)?.output_lines().map_err(Error::custom)
             }
             Question::Text { bytes } => to_vec(&files::config_text(&bytes)),
             Question::Traceparent { header, seed } => to_vec(&header::check(&header, seed.into())),

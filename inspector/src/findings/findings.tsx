@@ -28,15 +28,23 @@ interface Props {
 
 export function FindingsView({ data, config, slow, isShown, onSlow }: Props) {
   const [costKey, setCostKey] = useState("");
-  const by = costKey.trim() ? [costKey.trim()] : [];
+  const by = costKey.trim() || null;
   const answer = useAnswer(data, { ask: "findings", config, slow_seconds: slow, by }, isShown);
-  const { findings, error } = answer.value ?? {};
+  const { findings, error, key_refusal } = answer.value ?? {};
 
   const sections = (found: Answers): Record<string, preact.JSX.Element> => ({
     first_token: <FirstTokenSection key="first_token" waits={found.first_token} {...{ slow, onSlow }} />,
     startup: <StartupSection key="startup" startups={found.startup} />,
     histograms: <HistogramsSection key="histograms" histograms={found.histograms} />,
-    usage: <UsageSection key="usage" findings={found} costKey={costKey} onCostKey={setCostKey} />,
+    usage: (
+      <UsageSection
+        key="usage"
+        findings={found}
+        costKey={costKey}
+        keyRefusal={key_refusal}
+        onCostKey={setCostKey}
+      />
+    ),
     soundness: <SoundnessSection key="soundness" findings={found} />,
   });
   // Questions that this telemetry cannot answer go last.

@@ -11,7 +11,7 @@ const LISTS = [
     key: "content",
     title: "Content found",
     unit: "Times",
-    none: "No known key holds a prompt or an answer.",
+    none: "None in what could be checked.",
   },
   { key: "unnamed_services", title: "Unnamed services", unit: "Spans", none: "Every service has a name." },
   { key: "missing_parents", title: "Parent missing", unit: "Spans", none: "Every span's parent is here." },
@@ -21,6 +21,18 @@ export function SoundnessSection({ findings: { input, soundness, warnings } }: {
   return (
     <Section id="soundness" title="Is the telemetry sound?">
       <Notices warnings={warnings} />
+      {soundness.unchecked_errors > 0 && (
+        <Empty>
+          Not checked: {format.counted(soundness.unchecked_errors, "error message")}, which can quote a
+          prompt.
+        </Empty>
+      )}
+      {soundness.unchecked_items > 0 && (
+        <Empty>
+          Checked only for credentials and conversations:{" "}
+          {format.counted(soundness.unchecked_items, "record")} with free text and no sign of a model.
+        </Empty>
+      )}
       <div class="flow">
         {LISTS.map(({ key, title, unit, none }) => (
           <div key={key}>

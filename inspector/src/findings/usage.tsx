@@ -4,7 +4,7 @@ import { Choice } from "../parts/choice.tsx";
 import { Empty, Section, Stat } from "../parts/section.tsx";
 import { Table } from "../parts/table.tsx";
 import { traceLink } from "../state/route.ts";
-import type { Answers, Figures, Named, ToolLoop } from "../shapes.ts";
+import type { Answers, Figures, Named, ToolCallCounts, ToolLoop } from "../shapes.ts";
 
 const TITLE = "What does it cost?";
 const GROUPINGS = { by_model: "Model", by_service: "Service", by_agent: "Agent", by_attribute: "Attribute" };
@@ -16,13 +16,17 @@ interface Props {
   findings: Answers;
   /** The attribute by which to group, as `inspect --by` takes it. */
   costKey: string;
+  keyRefusal: string | null | undefined;
   onCostKey(key: string): void;
 }
 
-export function UsageSection({ findings: { usage, tool_loops: loops }, costKey, onCostKey }: Props) {
+export function UsageSection({ findings, costKey, keyRefusal, onCostKey }: Props) {
+  const { usage, tool_loops: loops } = findings;
+  const { estimate } = usage;
+  const prices = findings.price_table ? ` List prices: ${findings.price_table}.` : "";
   const [grouping, setGrouping] = useState<keyof typeof GROUPINGS>("by_model");
-  const rows = grouping === "by_attribute" ? [] : usage[grouping];
-  if (usage.calls === 0 && loops.length === 0) {
+  const rows = grouping === "by_attribute" ? (Object.values(usage.by_attribute)[0] ?? []) : usage[grouping];
+  if (usage.calls === 0 && findings.tool_calls.calls === 0) {
     return (
       <Section id="usage" title={TITLE}>
         <Empty>No model calls. Add traces from an engine or an instrumented SDK.</Empty>
@@ -33,7 +37,7 @@ export function UsageSection({ findings: { usage, tool_loops: loops }, costKey, 
     <Section
       id="usage"
       title={TITLE}
-      note="Each call is counted once, however many spans repeat its tokens."
+      note={`Each call is counted once, however many spans repeat its tokens.${prices}`}
       controls={<Choice label="Group by" options={GROUPINGS} value={grouping} onChange={setGrouping} />}
     >
       <div class="stats">
@@ -48,6 +52,15 @@ export function UsageSection({ findings: { usage, tool_loops: loops }, costKey, 
         </Stat>
         <Stat label="Output tokens" value={format.count(usage.output_tokens)} />
       </div>
+      {estimate && (
+        <p class="notice note">
+          This telemetry was sampled. By the weights of its spans, there were about{" "}
+          {format.count(Math.round(estimate.calls))} calls before sampling, with{" "}
+          {format.count(Math.round(estimate.input_tokens))} input and{" "}
+          {format.count(Math.round(estimate.output_tokens))} output tokens
+          {estimate.cost_usd > 0 && `, for ${format.dollars(estimate.cost_usd)}`}.
+        </p>
+      )}
       {grouping === "by_attribute" && (
         <input
           type="search"
@@ -61,7 +74,7 @@ export function UsageSection({ findings: { usage, tool_loops: loops }, costKey, 
       {rows.length === 0 ? (
         <Empty>
           {grouping === "by_attribute"
-            ? "The key may be on a call, on a span above it, or on its resource."
+            ? (keyRefusal ?? "The key may be on a call, on a span above it, or on its resource.")
             : "No call was made under a named agent."}
         </Empty>
       ) : (
@@ -102,6 +115,7 @@ export function UsageSection({ findings: { usage, tool_loops: loops }, costKey, 
         <div>
           <h3>Tool loops</h3>
           <Loops loops={loops} />
+          <LoopCoverage counts={findings.tool_calls} hasLoops={loops.length > 0} />
         </div>
       </div>
     </Section>
@@ -109,7 +123,7 @@ export function UsageSection({ findings: { usage, tool_loops: loops }, costKey, 
 }
 
 function Loops({ loops }: { loops: ToolLoop[] }) {
-  if (loops.length === 0) return <Empty>No trace keeps calling one tool with the same arguments.</Empty>;
+  if (loops.length === 0) return null;
   return (
     <Table
       label="Tool loops"
@@ -122,8 +136,28 @@ function Loops({ loops }: { loops: ToolLoop[] }) {
           cell: (loop) => <TraceLink id={loop.trace_id} name={loop.tool} />,
         },
         { title: "Same calls", cell: (loop) => format.count(loop.repeats) },
+        { title: "Cost of the trace", cell: (loop) => format.dollars(loop.cost_usd) },
       ]}
     />
+  );
+}
+
+/** A call with no arguments cannot be compared, so the lack of a loop says nothing about it. */
+function LoopCoverage({
+  counts: { calls, without_arguments },
+  hasLoops,
+}: {
+  counts: ToolCallCounts;
+  hasLoops: boolean;
+}) {
+  if (calls === 0) return <Empty>There are no tool calls.</Empty>;
+  const checked = calls - without_arguments;
+  return (
+    <Empty>
+      {!hasLoops && checked > 0 && `No loop in ${format.counted(checked, "tool call")}. `}
+      {without_arguments > 0 &&
+        `Not checked: ${format.counted(without_arguments, "tool call")} without arguments.`}
+    </Empty>
   );
 }
 

@@ -2,6 +2,7 @@ import { useRef, useState } from "preact/hooks";
 import { type Data, isEmpty, processedFile } from "../core.ts";
 import * as format from "../format.ts";
 import { Icon } from "../parts/icon.tsx";
+import { titleOf } from "../parts/notice.tsx";
 import type { Retention, PageConfig } from "../shapes.ts";
 
 interface Props {
@@ -17,19 +18,12 @@ function save(name: string, contents: Blob) {
   URL.revokeObjectURL(href);
 }
 
-/** Why the output is not what `spansieve process` would write. */
-function refusalOf({ warnings }: Retention) {
-  const skipped = warnings.filter(({ code }) => code === "not_run" || code === "config_unread");
-  const names = [...new Set(skipped.map(({ subject }) => subject))];
-  return names.length > 0 && `No processed file: it would lack the work of ${names.join(", ")}.`;
-}
-
 /** The processed file can be had only once the page has said what this config lets through. */
 export function Downloads({ data, config, retention }: Props) {
   const [isWriting, setWriting] = useState(false);
   const onScreen = useRef("");
   onScreen.current = JSON.stringify([data.id, config]);
-  const refusal = retention && refusalOf(retention);
+  const refusal = retention?.omission;
 
   async function download() {
     const wanted = onScreen.current;
@@ -52,7 +46,11 @@ export function Downloads({ data, config, retention }: Props) {
           <Icon name="download" /> Processed file
         </button>
       </div>
-      {refusal && <p class="notice note">{refusal}</p>}
+      {refusal && (
+        <p class="notice note">
+          No processed file, since it would not be what this config asks for: {titleOf(refusal)}
+        </p>
+      )}
       {retention && retention.items_with_content > 0 && (
         <p class="notice warning">
           <Icon name="alert" />

@@ -3,11 +3,11 @@ import * as format from "../format.ts";
 import { Meter } from "../parts/bar.tsx";
 import { Empty, Section, Stat } from "../parts/section.tsx";
 import { Table } from "../parts/table.tsx";
-import type { GroupRate, Retention, PolicyRow, Share, Volume } from "../shapes.ts";
+import type { CutTraces, GroupRate, Retention, PolicyRow, Share, Volume } from "../shapes.ts";
 import { LatencyPlot } from "./latency-plot.tsx";
 
 export function Kept({ retention }: { retention: Retention }) {
-  const { traces, points, policies, volumes, group_rates } = retention;
+  const { traces, points, policies, volumes, group_rates, cut_traces, kept_together } = retention;
   const [chosen, choose] = useState<string | null>(null);
   const policy = policies.find(({ name }) => name === chosen)?.name;
   return (
@@ -23,12 +23,17 @@ export function Kept({ retention }: { retention: Retention }) {
             <KeptShare label="With errors" share={retention.errors} />
             <KeptShare label="Spans" share={retention.spans} />
           </div>
+          {cut_traces && <CutNotice cut={cut_traces} />}
+          {kept_together > 0 && (
+            <small>{format.counted(kept_together, "trace")} kept only with the rest of a conversation.</small>
+          )}
           <LatencyPlot points={points} traces={traces.all} policy={policy} />
         </>
       )}
       {traces.all > 0 && policies.length > 0 && <Policies {...{ policies, policy }} onChoose={choose} />}
       {group_rates.length > 0 && <GroupRates rows={group_rates} />}
       <Volumes rows={volumes} />
+      <small>The bytes need not add up, since processors also add attributes.</small>
     </Section>
   );
 }
@@ -41,6 +46,18 @@ function KeptShare({ label, share: { all, kept, in_part } }: { label: string; sh
       {format.count(kept)} of {format.count(all)} kept
       {in_part > 0 && <b class="zero">, {format.count(in_part)} only in part</b>}
     </Stat>
+  );
+}
+
+function CutNotice({ cut: { count, waits_needed } }: { cut: CutTraces }) {
+  const settings = waits_needed
+    .map(([setting, seconds]) => `${setting}: ${Math.ceil(seconds)}s`)
+    .join(" and ");
+  return (
+    <p class="notice warning">
+      The sampler discarded {format.counted(count, "trace")} before the last span came.{" "}
+      {settings && `With ${settings}, it would have seen each whole.`}
+    </p>
   );
 }
 

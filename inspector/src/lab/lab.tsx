@@ -1,6 +1,7 @@
 import { useMemo, useRef } from "preact/hooks";
 import { useAnswer } from "../answer.ts";
 import { type Data, isEmpty } from "../core.ts";
+import * as format from "../format.ts";
 import { Icon } from "../parts/icon.tsx";
 import { Notice, titleOf } from "../parts/notice.tsx";
 import { Empty, Section } from "../parts/section.tsx";
@@ -32,6 +33,10 @@ export function Lab({ data, configs, slow, isShown }: Props) {
   const marks = useMemo(() => marksOf(error, findings), [error, findings]);
   const last = useLastThatRan(answer.value?.value ?? undefined, answer.isOutdated, data.id);
 
+  const notices = retention ? withoutRepeats(findings ?? [], retention.warnings) : [];
+  const warnings = notices.filter(({ warning }) => warning.severity === "warning").length;
+  const noticeList = useRef<HTMLDivElement>(null);
+
   const choice = (
     <select
       aria-label="Start from"
@@ -52,6 +57,11 @@ export function Lab({ data, configs, slow, isShown }: Props) {
         <output>{error && <ErrorNotice {...{ error, editor }} />}</output>
         <PipelineChoices {...{ data, configs, isShown }} />
         <Downloads key={data.id} {...{ data, config, retention }} />
+        {warnings > 0 && (
+          <button class="link" onClick={() => noticeList.current?.scrollIntoView()}>
+            <Icon name="alert" /> Show {format.counted(warnings, "warning")}
+          </button>
+        )}
       </Section>
       <div class="stack">
         {error && last && <Empty>These figures are of the last config that ran.</Empty>}
@@ -65,10 +75,11 @@ export function Lab({ data, configs, slow, isShown }: Props) {
           ) : (
             <Empty>{error ? "Fix the config to see what it keeps." : "Running the config…"}</Empty>
           )}
-          {retention &&
-            withoutRepeats(findings ?? [], retention.warnings).map(({ warning, ...position }, index) => (
+          <div class="stack" ref={noticeList}>
+            {notices.map(({ warning, ...position }, index) => (
               <Notice key={index} warning={warning} place={<LineLink {...{ position, editor }} />} />
             ))}
+          </div>
         </div>
       </div>
       <NothingKeptBanner warnings={retention?.warnings ?? []} isShown={isShown} />

@@ -39,6 +39,15 @@ pub struct Volume {
     sampled_out: f64,
 }
 
+/// Traces that were discarded before their last span came.
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct CutTraces<'a> {
+    count: f64,
+    /// Each setting that was too short, with the seconds that would have kept the traces whole.
+    waits_needed: Vec<(&'a str, f64)>,
+}
+
 fn named<'r>(report: &'r Report, name: &str) -> impl Iterator<Item = &'r Counter> {
     report.counters.iter().filter(move |row| row.name == name)
 }
@@ -90,4 +99,11 @@ pub fn volumes(report: &Report) -> Vec<Volume> {
         Volume { signal, received, emitted, redacted, sampled_out }
     });
     volumes.into_iter().filter(|volume| volume.received > 0.0).collect()
+}
+
+pub fn cut_traces(report: &Report) -> Option<CutTraces<'_>> {
+    let count = report.total("traces_cut_total");
+    let waits =
+        named(report, "sampler_wait_needed_seconds").filter_map(|row| Some((row.label("wait")?, row.value)));
+    (count > 0.0).then(|| CutTraces { count, waits_needed: waits.collect() })
 }

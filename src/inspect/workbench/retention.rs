@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
-use super::counters::{self, GroupRate, PolicyRow, Volume};
+use super::counters::{self, CutTraces, GroupRate, PolicyRow, Volume};
 use super::input::batches;
 use super::trial::{ConfigRun, SampledTrace};
-use crate::inspect::soundness::Flaws;
-use crate::{Report, Request, Warning};
+use crate::processors::ContentAudit;
+use crate::{Request, Warning};
 
 /// As many as a plot can show, and draw again at each key press.
 const MAX_POINTS: usize = 2000;
@@ -22,11 +22,16 @@ pub struct Retention<'a> {
     errors: Share,
     spans: Share,
     volumes: Vec<Volume>,
-    /// The spans and log records of the output that hold prompts or other content.
+    /// The items of the output that hold prompts, other content or credentials.
     items_with_content: u64,
     policies: Vec<PolicyRow<'a>>,
     group_rates: Vec<GroupRate<'a>>,
     warnings: &'a [Warning],
+    /// Why the output cannot be downloaded.
+    omission: Option<&'a Warning>,
+    cut_traces: Option<CutTraces<'a>>,
+    /// Traces that were kept only because another turn of their conversation was.
+    kept_together: f64,
     /// All traces, or a selection if there are too many to draw.
     points: Vec<SampledTrace<'a>>,
 }
@@ -60,6 +65,9 @@ impl<'a> Retention<'a> {
             policies: counters::policies(report),
             group_rates: counters::group_rates(report),
             warnings: &report.warnings,
+            omission: run.trial.omission(),
+            cut_traces: counters::cut_traces(report),
+            kept_together: report.total("traces_kept_together_total"),
             // Evenly by duration, from the longest, so that the tail stays in the picture.
             points: traces.iter().step_by(traces.len().div_ceil(MAX_POINTS).max(1)).copied().collect(),
         }
@@ -79,7 +87,7 @@ impl Share {
 }
 
 fn items_with_content(output: &[Request]) -> u64 {
-    let mut flaws = Flaws::default();
-    batches(output).for_each(|batch| flaws.add_batch(&batch));
-    flaws.finish(&Report::default()).items_with_content
+    let mut audit = ContentAudit::default();
+    batches(output).for_each(|batch| audit.add(&batch));
+    audit.finish().items_with_content
 }

@@ -6,10 +6,13 @@ use serde::Serialize;
 
 use super::config::PageConfig;
 use super::input::{KeptInput, for_each_span};
-use crate::inspect::replay::Replay;
+use crate::inspect::replay::{Checkpoint, Replay};
 use crate::inspect::traces::Summary;
 use crate::otlp::{TraceId, json};
-use crate::{ConfigError, Options, Report, Request};
+use crate::{ConfigError, Options, Report, Request, Warning};
+
+/// What a pipeline says where it skips or guesses a part of the config.
+const OMISSIONS: [&str; 4] = ["not_run", "env_unset", "value_unknown", "file_unread"];
 
 pub struct Trial {
     config: PageConfig,
@@ -21,12 +24,6 @@ pub struct Trial {
     /// Counted in the output, since filters and samplers of every kind have a say.
     kept_spans: BTreeMap<TraceId, usize>,
     matched: BTreeMap<TraceId, Vec<String>>,
-}
-
-/// The spans as they reached a processor that may drop them.
-pub struct Checkpoint {
-    pub processor: String,
-    pub spans: Vec<Request>,
 }
 
 impl Trial {
@@ -51,7 +48,8 @@ impl Trial {
 
     fn run(config: PageConfig, mut replay: Replay, input: &KeptInput) -> Self {
         replay.decisions().clear();
-        let (mut output, checkpoints) = (Vec::new(), Vec::new());
+        replay.keep_checkpoints();
+        let mut output = Vec::new();
         for request in &input.requests {
             replay.process(request.signal, &request.payload, |batch| output.push(batch));
         }
@@ -70,16 +68,26 @@ impl Trial {
                 policies.extend(Some(policy).filter(|policy| !policies.contains(policy)));
             }
         }
+        let checkpoints = replay.take_checkpoints();
         Self { config, output, checkpoints, report, kept_spans, matched }
     }
 
-    pub fn output_lines(&self) -> Vec<u8> {
+    /// Why the output is not what the config asks for, if it is not.
+    pub fn omission(&self) -> Option<&Warning> {
+        self.report.warnings.iter().find(|warning| OMISSIONS.contains(&warning.code.as_str()))
+    }
+
+    /// Refused where work was left out, since that work may have been to remove something.
+    pub fn output_lines(&self) -> Result<Vec<u8>, &Warning> {
+        if let Some(omission) = self.omission() {
+            return Err(omission);
+        }
         let mut lines = Vec::new();
         for request in &self.output {
             lines.extend(json::from_protobuf(request.signal, &request.payload));
             lines.push(b'\n');
         }
-        lines
+        Ok(lines)
     }
 }
 

@@ -12,8 +12,7 @@ use crate::Request;
 use crate::genai::{self, keys};
 use crate::hash::Seed;
 use crate::inspect::names::{Name, Sender, name};
-use crate::inspect::outline::Wait;
-use crate::inspect::outline::wait_of;
+use crate::inspect::outline::{Wait, wait_of};
 use crate::inspect::tree::{self, Place};
 use crate::otlp::{Span, TraceId};
 

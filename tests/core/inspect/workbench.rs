@@ -16,9 +16,13 @@ fn workbench(requests: &[Request]) -> Workbench {
     workbench
 }
 
-fn spans(spans: Value) -> Workbench {
+fn request(spans: Value) -> Request {
     let payload = json!({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}).to_string().into_bytes();
-    workbench(&[Request { signal: Signal::Traces, encoding: Encoding::Json, payload }])
+    Request { signal: Signal::Traces, encoding: Encoding::Json, payload }
+}
+
+fn spans(spans: Value) -> Workbench {
+    workbench(&[request(spans)])
 }
 
 fn ask_bytes(workbench: &mut Workbench, config: &str, mut question: Value) -> serde_json::Result<Vec<u8>> {
@@ -53,8 +57,9 @@ fn changes(trace: &Value) -> Vec<&Value> {
 fn the_page_finds_what_the_command_finds_even_if_its_config_has_an_error() {
     let mut workbench = workbench(&vllm_traces());
     let expected = inspect(&vllm_traces());
-    for (config, error_line) in [("", Value::Null), ("processors:\n  nonsense:", json!(2))] {
-        let mut answer = ask(&mut workbench, config, json!({"ask": "findings", "slow_seconds": 1, "by": []}));
+    for (config, error_line) in [("", Value::Null), ("processors:\n  genai_redact: {mode: kep}", json!(2))] {
+        let mut answer =
+            ask(&mut workbench, config, json!({"ask": "findings", "slow_seconds": 1, "by": null}));
         answer["findings"]["config"] = Value::Null;
         assert_eq!((&answer["findings"], &answer["error"]["line"]), (&expected, &error_line));
     }
@@ -70,9 +75,21 @@ fn an_answer_is_of_its_own_config_whatever_was_asked_before() {
     for (config, has_prompt) in [(keep, true), ("", false), (keep, true)] {
         assert_eq!(output(config).unwrap().unwrap().contains("my secret"), has_prompt);
     }
-    assert!(output("processors: {nonsense: }").is_err());
+    assert!(output("processors: {genai_redact: {mode: kep}}").is_err());
     assert_eq!(retention(&mut workbench, keep)["items_with_content"], 1);
     assert_eq!(retention(&mut workbench, "")["items_with_content"], 0);
+}
+
+#[test]
+fn redacted_output_raises_no_warning_of_content() {
+    for library in ["pydantic-ai", "openinference", "litellm", "vercel-ai-7"] {
+        let path = format!("{}/examples/recordings/sdks/{library}/traces.jsonl", env!("CARGO_MANIFEST_DIR"));
+        let mut workbench = workbench(&[]);
+        workbench.read(vec![(path.clone(), std::fs::File::open(path).unwrap())]).unwrap();
+        let retention = retention(&mut workbench, "");
+        assert_ne!(retention["spans"]["kept"], 0);
+        assert_eq!(retention["items_with_content"], 0, "{library}");
+    }
 }
 
 #[test]
@@ -136,13 +153,14 @@ fn a_search_takes_pairs_phrases_and_headers() {
 }
 
 #[test]
-fn kept_spans_show_their_edits() {
+fn kept_and_lost_spans_both_show_their_edits() {
     let mut workbench = workbench(&vllm_traces());
-    for only in ["kept"] {
+    for only in ["kept", "lost"] {
         let found = search(&mut workbench, "prompt_tokens input_tokens", only);
         let trace = trace(&mut workbench, LONG, &found["traces"][0]["trace_id"], "");
         let span = list(&trace["rows"]).last().unwrap();
         assert_eq!(span["kept"], only == "kept");
+        assert_eq!(span["dropped_by"] == "tail_sampling", only == "lost");
         let row = |key: &str| changes(&trace).into_iter().find(|row| row["key"] == key).unwrap();
         let (old, new) = (row("gen_ai.usage.prompt_tokens"), row("gen_ai.usage.input_tokens"));
         assert_eq!(
@@ -165,4 +183,16 @@ fn a_change_shows_on_a_link_and_behind_many_events() {
         let removed = json!({"key": "gen_ai.input.messages", "before": "\"my secret\"", "after": null, "differs": true});
         assert!(changes(&trace).contains(&&removed), "{:?}", changes(&trace));
     }
+}
+
+#[test]
+fn no_output_is_given_that_lacks_a_processors_work() {
+    let mut workbench = spans(json!([{"traceId": "ab".repeat(16)}]));
+    let config = "processors: {k8sattributes: , genai: }";
+    let retention = retention(&mut workbench, config);
+    assert_eq!(
+        (&retention["traces"]["kept"], &retention["omission"]["subject"]),
+        (&json!(1), &json!("k8sattributes"))
+    );
+    assert!(ask_bytes(&mut workbench, config, json!({"ask": "output"})).is_err());
 }

@@ -30,7 +30,9 @@ pub use call_attributes::{CallAttributes, MAX_TOKENS, RepeatMark, Side, Usage};
 pub use call_item::{CallItem, TracePlace};
 pub use conventions::Conventions;
 pub use dialect::Dialect;
-pub use dialects::{DIALECTS, DialectSet, engine_of, engine_of_metric, is_engine, is_framework};
+pub use dialects::{
+    DIALECTS, DialectSet, engine_of, engine_of_metric, gives_choices_own_ids, is_engine, is_framework,
+};
 pub use key_index::KeyIndex;
 pub use outcome::{cost_of, failed};
 pub use read::{number, token_count};

@@ -68,6 +68,8 @@ pub struct Engine {
     pub is_request: fn(&Record<'_, '_>) -> bool,
     /// How the names of its metrics and resource attributes begin.
     pub prefixes: &'static [&'static str],
+    /// Each choice of a request has a request id of its own, so that only their parent shows them to be one.
+    pub choices_have_own_ids: bool,
 }
 
 /// The metrics that an engine exposes to Prometheus.

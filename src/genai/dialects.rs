@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use super::dialect::Dialect;
+use super::dialect::{Dialect, Engine};
 
 mod agent_framework;
 mod agno;
@@ -135,6 +135,16 @@ pub fn is_framework(provider: &[u8]) -> bool {
     NAMES.iter().any(|name| name.as_bytes().eq_ignore_ascii_case(provider))
 }
 
+fn engine_named(provider: &[u8]) -> Option<&'static Engine> {
+    DIALECTS
+        .iter()
+        .find_map(|dialect| dialect.engine.as_ref().filter(|_| provider == dialect.name.as_bytes()))
+}
+
+pub fn gives_choices_own_ids(provider: &[u8]) -> bool {
+    engine_named(provider).is_some_and(|engine| engine.choices_have_own_ids)
+}
+
 pub fn is_engine(provider: &[u8]) -> bool {
-    DIALECTS.iter().any(|dialect| dialect.engine.is_some() && provider == dialect.name.as_bytes())
+    engine_named(provider).is_some()
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use bstr::ByteSlice;
 
 use crate::Timestamp;
-use crate::genai::{CallAttributes, CallItem, Side};
+use crate::genai::{CallAttributes, CallItem, Side, gives_choices_own_ids};
 use crate::hash::{RandomState, short_hash};
 use crate::otlp::{Share, SpanId, Text, TokenCounts, Value};
 
@@ -85,6 +85,7 @@ pub struct Description {
     pub is_engine: bool,
     pub is_log: bool,
     pub failed: bool,
+    /// Its request has other choices, under other ids.
     pub has_choices: bool,
     /// A span beneath it describes the same call.
     pub has_inner: bool,
@@ -147,7 +148,8 @@ impl Description {
             is_engine,
             is_log: item.source.is_log,
             failed: call.failed,
-            has_choices: identity.has_choices,
+            has_choices: identity.has_choices
+                && call.provider.is_some_and(|engine| gives_choices_own_ids(engine)),
             has_inner: false,
             call: CallId::default(),
             share: Share::default(),

@@ -42,10 +42,13 @@ struct Neighbour<'t> {
 
 impl<'t> JoinSearch<'t> {
     pub fn run(&self) -> Join {
-        if self.trace.descriptions().next().is_none() {
+        if let Some(sibling) = self.engine_sibling() {
+            return sibling;
+        }
+        if self.neighbours().next().is_none() && self.trace.latest_sums().next().is_none() {
             return Join::NewCall;
         }
-        let same_call = || self.engine_sibling().or_else(|| self.relative()).or_else(|| self.twin());
+        let same_call = || self.relative().or_else(|| self.twin());
         ((!self.new.is_sum).then(same_call).flatten())
             .or_else(|| self.as_sum())
             .or_else(|| self.as_part())
@@ -53,9 +56,15 @@ impl<'t> JoinSearch<'t> {
             .unwrap_or(Join::NewCall)
     }
 
+    /// Those that it can repeat, or be a part or the sum of. Two children of one span from one library are
+    /// two calls, and most of a trace's calls are that to each other.
     fn neighbours(&self) -> impl Iterator<Item = Neighbour<'t>> {
-        self.trace.neighbours(self.new.start).filter_map(|place| {
-            let old = self.trace.calls.get(place)?;
+        self.nearby(|old| old.library != self.new.library || old.parent_id != self.new.parent_id)
+    }
+
+    fn nearby(&self, wanted: impl Fn(&Description) -> bool) -> impl Iterator<Item = Neighbour<'t>> {
+        self.trace.neighbours(self.new.start).filter_map(move |place| {
+            let old = self.trace.calls.get(place).filter(|old| wanted(old))?;
             Some(Neighbour { place, old, call: self.calls.get(old.call)? })
         })
     }
@@ -74,19 +83,20 @@ impl<'t> JoinSearch<'t> {
     /// An engine may give each stage and each choice of a request an id of its own.
     fn engine_sibling(&self) -> Option<Join> {
         let new = Some(self.new).filter(|new| new.is_engine)?;
-        self.neighbours().filter(|own| own.old.library == new.library).find_map(
-            |Neighbour { place, old, .. }| {
-                let is_choice = (new.has_choices || old.has_choices)
-                    && (new.parent_id, new.tokens.input) == (old.parent_id, old.tokens.input)
-                    && !new.parent_id.is_none()
-                    && new.period().gap(old.period()).as_secs() == 0;
-                let relation = match new.group != 0 && new.group == old.group {
-                    true => Relation::Stage,
-                    false => is_choice.then_some(Relation::Choice)?,
-                };
-                Some(Join::SameCall { place, relation, is_inner: false, is_outer: false })
-            },
-        )
+        self.nearby(|old| {
+            old.library == new.library && (old.has_choices || new.has_choices || new.group != 0)
+        })
+        .find_map(|Neighbour { place, old, .. }| {
+            let is_choice = (new.has_choices || old.has_choices)
+                && (new.parent_id, new.tokens.input) == (old.parent_id, old.tokens.input)
+                && !new.parent_id.is_none()
+                && new.period().gap(old.period()).as_secs() == 0;
+            let relation = match new.group != 0 && new.group == old.group {
+                true => Relation::Stage,
+                false => is_choice.then_some(Relation::Choice)?,
+            };
+            Some(Join::SameCall { place, relation, is_inner: false, is_outer: false })
+        })
     }
 
     /// A span above or beneath it. A call can have another beneath it, such as a guardrail's or a failed

@@ -18,7 +18,7 @@ pub const DIALECT: Dialect = Dialect {
         rename("output_tokens", OUTPUT_TOKENS, read::count),
         rename("ttft_ms", TIME_TO_FIRST_TOKEN, read::milliseconds),
     ],
-    engine: Some(Engine { is_request, prefixes: &["dynamo_"] }),
+    engine: Some(Engine { is_request, prefixes: &["dynamo_"], choices_have_own_ids: false }),
     content: CONTENT,
     metrics: Some(EngineMetricNames {
         prefixes: &["dynamo_frontend"],

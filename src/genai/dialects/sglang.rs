@@ -13,7 +13,7 @@ pub const DIALECT: Dialect = Dialect {
     scopes: &["sglang server"],
     marks: &["module"],
     finish,
-    engine: Some(Engine { is_request, prefixes: &["sglang:", "sglang_"] }),
+    engine: Some(Engine { is_request, prefixes: &["sglang:", "sglang_"], choices_have_own_ids: true }),
     call_fields: &[("bootstrap_room", CallField::RequestGroup)],
     content: CONTENT,
     metrics: Some(EngineMetricNames {

@@ -12,6 +12,7 @@ pub const DIALECT: Dialect = Dialect {
     engine: Some(Engine {
         is_request: |span| span.origin.span_name == "llm_request",
         prefixes: &["trtllm_"],
+        choices_have_own_ids: false,
     }),
     content: CONTENT,
     metrics: Some(EngineMetricNames {

@@ -16,7 +16,11 @@ pub const DIALECT: Dialect = Dialect {
         "gen_ai.usage.prompt_tokens",
     ],
     rules: &[derive(REQUEST_ID, OPERATION, operation)],
-    engine: Some(Engine { is_request, prefixes: &["vllm.", "vllm:", "vllm_", "ray_vllm"] }),
+    engine: Some(Engine {
+        is_request,
+        prefixes: &["vllm.", "vllm:", "vllm_", "ray_vllm"],
+        choices_have_own_ids: false,
+    }),
     content: CONTENT,
     metrics: Some(EngineMetricNames {
         // Ray Serve exposes the same metrics under a prefix of its own.

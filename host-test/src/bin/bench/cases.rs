@@ -5,59 +5,17 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use clap::ValueEnum;
 use serde_json::{Value, json};
 use spansieve::{Encoding, Request, Signal};
 use spansieve_cli::{Native, Running};
 use spansieve_host::Component;
 
+use crate::case::Case;
+use crate::configs::{self, hold_all, unredacted};
 use crate::programs::{Job, figure, output_of};
 use crate::timing::{cpu_seconds, create, discard, feed, median, median_of, time};
 use crate::workload::{self, Stream, bytes};
 use crate::{COMPONENT, outputs};
-
-/// It keeps a fifth of the recording's requests.
-const LATENCY_POLICY: &str = "policies: [{name: slow, type: latency, latency: {threshold_ms: 10000}}]";
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-#[value(rename_all = "snake_case")]
-pub enum Case {
-    /// examples/configs/vllm.yaml without sampling, protobuf in and out
-    Rename,
-    /// The same with tail sampling, one span a trace
-    Tail,
-    /// The same, 20 spans a trace
-    #[value(name = "tail_20")]
-    Tail20,
-    /// rename, with JSON in and out
-    Json,
-    /// Memory for each waiting span
-    HeldMemory,
-    /// tail, in one Collector binary, against its stock processors
-    InCollector,
-    /// rename, likewise
-    RenameInCollector,
-    /// rename in Envoy, against Envoy without the filter
-    Envoy,
-    /// genai on the SDK recordings' spans, against the Collector's decoding and encoding alone
-    Genai,
-    /// The default pipeline on the SDK recordings
-    DefaultPipeline,
-    /// genai_redact masking prose
-    Masking,
-    /// Memory and decision cost with a million spans waiting (at the default size), and with a tenth
-    Million,
-    /// Time and memory on a steady stream, and on one ten times as long
-    TenTimes,
-    /// Peak memory on a steady stream, with and without a few runs that last as long as it does
-    LongRuns,
-    /// Time a span with 200 policies that match, and with 2,000
-    ManyPolicies,
-    /// Module sizes, start-up time, and what loading the price table costs
-    Startup,
-    /// The inspector in Chromium: loading 100 MB, and showing an edit
-    Inspector,
-}
 
 pub struct Bench {
     pub component: Component,
@@ -66,84 +24,107 @@ pub struct Bench {
     pub alone: bool,
 }
 
-impl Case {
-    pub fn name(self) -> String {
-        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
-    }
-
-    /// The least ratio that we promise.
-    pub fn target(self) -> Option<f64> {
-        match self {
-            Self::Rename => Some(4.0),
-            Self::Tail => Some(12.0),
-            Self::Json => Some(1.2),
-            Self::HeldMemory => Some(6.0),
-            Self::InCollector => Some(1.5),
-            _ => None,
-        }
-    }
-
-    pub fn needs_host(self) -> bool {
-        matches!(self, Self::InCollector | Self::RenameInCollector | Self::Envoy | Self::Inspector)
-    }
-
-    pub fn run(self, bench: &Bench) -> Result<Value> {
-        let stream = Stream::of(bench.spans);
-        let (rename, tail) = (rename_config()?, tail_config(&hold_all(bench.spans))?);
-        let in_host = |host, config| Job::new(config, &stream.requests()?)?.time_host(host, bench.runs);
-        match self {
-            Self::Rename => bench.against_peer(&rename, &stream),
-            Self::Tail => bench.against_peer(&tail, &stream),
-            Self::Tail20 => bench.against_peer(&tail, &Stream { spans_a_trace: 20, ..stream }),
-            Self::Json => bench.against_peer(&rename, &Stream { encoding: Encoding::Json, ..stream }),
-            Self::HeldMemory => bench.held_memory(&tail, &stream),
-            Self::InCollector => in_host("collector", &tail),
-            Self::RenameInCollector => in_host("collector", &rename),
-            Self::Envoy => in_host("envoy", &rename),
-            Self::Genai => bench.genai(),
-            Self::DefaultPipeline => bench.throughput("", &workload::sdk_recordings(bench.sdk_rounds())?),
-            Self::Masking => bench.masking(),
-            Self::Million => bench.million(),
-            Self::TenTimes => bench.ten_times(),
-            Self::LongRuns => bench.long_runs(),
-            Self::ManyPolicies => bench.many_policies(),
-            Self::Startup => bench.startup(),
-            Self::Inspector => {
-                Ok(serde_json::from_slice(&output_of(Command::new("node").arg("inspector/bench.js"))?)?)
+impl Bench {
+    pub fn run(&self, case: Case) -> Result<Value> {
+        let stream = Stream::of(self.spans);
+        let twenty = Stream { spans_a_trace: 20, ..stream };
+        let (rename, tail) = (configs::rename()?, configs::tail(&hold_all(self.spans))?);
+        let sampled = |config: &str, policies| configs::with_sampler(config, &hold_all(self.spans), policies);
+        let production = |policies| sampled(&configs::production(""), policies);
+        let in_host = |comparison, ours: &str, stock: &str, stream: &Stream| {
+            Job::new(ours, stock, &stream.requests()?)?.time_host(comparison, self.runs)
+        };
+        let shipped = production(configs::LATENCY_POLICY);
+        match case {
+            Case::Rename => self.against_peer(&rename, &stream),
+            Case::Tail => self.against_peer(&tail, &stream),
+            Case::Tail20 => self.against_peer(&tail, &twenty),
+            Case::Json => self.against_peer(&rename, &Stream { encoding: Encoding::Json, ..stream }),
+            Case::HeldMemory => self.held_memory(&tail, &stream),
+            Case::Production => self.stream_cost(&shipped, &stream),
+            Case::Production20 => self.stream_cost(&shipped, &twenty),
+            Case::Agents => self.throughput(&production(configs::CHANCE_POLICY), &self.agents()?),
+            Case::ProductionInCollector => in_host("production", &shipped, &tail, &stream),
+            Case::Production20InCollector => in_host("production", &shipped, &tail, &twenty),
+            Case::AgentsInCollector => {
+                let stock = sampled(configs::STOCK_AGENTS, configs::CHANCE_POLICY);
+                Job::new(&production(configs::CHANCE_POLICY), &stock, &self.agents()?)?
+                    .time_host("production", self.runs)
+            }
+            Case::InCollector => in_host("collector", &unredacted(&tail), &tail, &stream),
+            Case::Tail20InCollector => in_host("collector", &unredacted(&tail), &tail, &twenty),
+            Case::RenameInCollector => in_host("collector", &unredacted(&rename), &rename, &stream),
+            Case::EmptyCollector => in_host("empty", &shipped, &tail, &stream),
+            Case::Journal => in_host("journal", &shipped, &tail, &stream),
+            Case::Envoy => in_host("envoy", &unredacted(&rename), &rename, &stream),
+            Case::Flat => self.flat(),
+            Case::Genai => self.genai(),
+            Case::DefaultPipeline => {
+                self.throughput("", &workload::recordings(workload::SDKS, self.sdk_rounds())?)
+            }
+            Case::Masking => self.masking(),
+            Case::Million => self.million(),
+            Case::TenTimes => self.ten_times(),
+            Case::LongRuns => self.long_runs(),
+            Case::ManyPolicies => self.many_policies(),
+            Case::Startup => self.startup(),
+            Case::Inspector => {
+                Ok(serde_json::from_slice(&output_of(Command::new("node").arg("inspector/self.js"))?)?)
             }
         }
     }
-}
 
-fn rename_config() -> Result<String> {
-    let example =
-        std::fs::read_to_string("examples/configs/vllm.yaml").context("run this in the repository")?;
-    Ok(example.split_once("  tail_sampling:").context("vllm.yaml has no sampler")?.0.to_owned())
-}
-
-fn tail_config(limits: &str) -> Result<String> {
-    Ok(format!("{}  tail_sampling: {{{limits}, {LATENCY_POLICY}}}\n", rename_config()?))
-}
-
-/// Room for every trace, or the Collector would drop some unjudged, which is less work.
-fn hold_all(spans: usize) -> String {
-    format!("decision_wait: 30s, num_traces: {}", spans + 1)
-}
-
-impl Bench {
     fn sdk_rounds(&self) -> usize {
         self.spans.div_ceil(8192)
     }
 
-    fn against_peer(&self, config: &str, stream: &Stream) -> Result<Value> {
-        let input = stream.requests()?;
+    fn agents(&self) -> Result<Vec<Request>> {
+        let mut input = workload::recordings(workload::AGENTS, 2 * self.sdk_rounds())?;
+        input.retain(|request| request.signal == Signal::Traces);
+        Ok(input)
+    }
+
+    /// The component by itself. Every span must be a call of its own, since a repeat is less work.
+    fn stream_cost(&self, config: &str, stream: &Stream) -> Result<Value> {
+        let (input, mut instance) = (stream.requests()?, self.component.instantiate()?);
+        let timing = time(&mut instance, config, &input, self.runs)?;
+        ensure!(timing.report.total("genai_repeats_total") == 0.0, "some spans were taken for repeats");
+        let nanos = (timing.seconds * 1e9 / stream.spans as f64).round();
+        Ok(
+            json!({"spans": stream.spans, "nanos_per_span": nanos, "peak_memory_bytes": instance.memory_bytes()}),
+        )
+    }
+
+    /// The shipped pipeline at 200 spans a second, by tenant, and what happens when one thing grows.
+    fn flat(&self) -> Result<Value> {
+        let config = configs::production("dimensions: [tenant.id]");
+        let config = configs::with_sampler(&config, "decision_wait: 2s", configs::LATENCY_POLICY);
+        let usual = Stream {
+            nanos_apart: 5_000_000,
+            label: Some(|_| ("tenant.id".into(), 0)),
+            ..Stream::of(self.spans)
+        };
+        let streams = [
+            ("usual", usual),
+            ("ten_times_the_load", Stream { spans: 10 * self.spans, nanos_apart: 500_000, ..usual }),
+            (
+                "ten_thousand_tenants",
+                Stream { label: Some(|span| ("tenant.id".into(), span % 10_000)), ..usual },
+            ),
+            ("keys_that_never_repeat", Stream { label: Some(|span| (format!("app.key{span}"), 0)), ..usual }),
+        ];
+        streams.iter().map(|(name, stream)| Ok((*name, self.stream_cost(&config, stream)?))).collect()
+    }
+
+    fn against_peer(&self, stock: &str, stream: &Stream) -> Result<Value> {
+        let (config, input) = (&unredacted(stock), stream.requests()?);
         let rate = |seconds: f64| (stream.spans as f64 / seconds).round();
         let mut instance = self.component.instantiate()?;
         if self.alone {
             let seconds = time(&mut instance, config, &input, self.runs)?.seconds;
             return Ok(json!({"spans_per_cpu_second": {"component": rate(seconds)}}));
         }
-        let job = Job::new(config, &input)?;
+        let job = Job::new(config, stock, &input)?;
         let copy = || input.iter().try_for_each(|request| discard(vec![black_box(request).clone()]));
         // The sides take turns, since a shared machine's speed drifts.
         let (mut rounds, mut version, mut spans_out) = (Vec::new(), Value::Null, 0);
@@ -174,13 +155,13 @@ impl Bench {
         }))
     }
 
-    fn held_memory(&self, config: &str, stream: &Stream) -> Result<Value> {
-        let input = stream.requests()?;
+    fn held_memory(&self, stock: &str, stream: &Stream) -> Result<Value> {
+        let (config, input) = (&unredacted(stock), stream.requests()?);
         let ours = self.hold(config, &input)?.memory_growth as f64 / stream.spans as f64;
         let mut figures =
             json!({"bytes_per_span": {"wire": bytes(&input) / stream.spans, "component": ours}});
         if !self.alone {
-            let theirs = figure(&Job::new(config, &input)?.peer_memory()?, "bytes_per_span")?;
+            let theirs = figure(&Job::new(config, stock, &input)?.peer_memory()?, "bytes_per_span")?;
             figures["bytes_per_span"]["collector"] = theirs.into();
             figures["ratio"] = (theirs / ours).into();
         }
@@ -202,7 +183,7 @@ impl Bench {
 
     fn million(&self) -> Result<Value> {
         let at = |spans: usize| {
-            let config = tail_config(&format!("{}, max_waiting_bytes: 3000000000", hold_all(spans)))?;
+            let config = ours_tail(&format!("{}, max_waiting_bytes: 3000000000", hold_all(spans)))?;
             let input = Stream::of(spans).requests()?;
             let runs = (0..self.runs).map(|_| self.hold(&config, &input)).collect::<Result<Vec<_>>>()?;
             let nanos = |of: fn(&Held) -> f64| median(runs.iter().map(of).collect()) * 1e9 / spans as f64;
@@ -219,7 +200,7 @@ impl Bench {
 
     /// 10,000 spans a second, each of which waits for two seconds.
     fn ten_times(&self) -> Result<Value> {
-        let config = tail_config("decision_wait: 2s")?;
+        let config = ours_tail("decision_wait: 2s")?;
         let at = |spans: usize| {
             let input = Stream { nanos_apart: 100_000, ..Stream::of(spans) }.requests()?;
             let mut instance = self.component.instantiate()?;
@@ -233,7 +214,7 @@ impl Bench {
     /// Short traces wait two seconds. One span in 500 belongs to a run that waits until the end, so it
     /// should cost no more than its own spans.
     fn long_runs(&self) -> Result<Value> {
-        let config = tail_config("decision_wait_after_idle: 2s")?;
+        let config = ours_tail("decision_wait_after_idle: 2s")?;
         let with = |long_runs: u64| {
             let input = Stream { nanos_apart: 100_000, long_runs, ..Stream::of(self.spans) }.requests()?;
             let mut instance = self.component.instantiate()?;
@@ -254,7 +235,10 @@ impl Bench {
             let test =
                 "type: numeric_attribute, numeric_attribute: {key: gen_ai.usage.prompt_tokens, min_value: 1}";
             let policies: Vec<_> = (0..count).map(|n| format!("{{name: p{n}, {test}}}")).collect();
-            let config = format!("processors: {{tail_sampling: {{policies: [{}]}}}}", policies.join(", "));
+            let config = format!(
+                "processors: {{tail_sampling: {{policies: [{}]}}, genai_redact: {{mode: keep}}}}",
+                policies.join(", ")
+            );
             let seconds = time(&mut self.component.instantiate()?, &config, &input, self.runs)?.seconds;
             Ok(json!({"policies": count, "nanos_per_span": (seconds * 1e9 / spans as f64).round()}))
         };
@@ -283,11 +267,11 @@ impl Bench {
 
     /// No processor of the Collector's can beat its own decoding and encoding.
     fn genai(&self) -> Result<Value> {
-        let mut input = workload::sdk_recordings(self.sdk_rounds())?;
+        let mut input = workload::recordings(workload::SDKS, self.sdk_rounds())?;
         input.retain(|request| request.signal == Signal::Traces);
-        let mut figures = self.throughput("processors: {genai: {}}", &input)?;
+        let mut figures = self.throughput("processors: {genai: {}, genai_redact: {mode: keep}}", &input)?;
         if !self.alone {
-            let (peer, _) = Job::new(workload::NO_PROCESSORS, &input)?.time_peer(self.runs)?;
+            let (peer, _) = Job::new("", configs::STOCK_PASS_THROUGH, &input)?.time_peer(self.runs)?;
             let rate = bytes(&input) as f64 / 1e6 / figure(&peer, "median_cpu_seconds")?;
             figures["mb_per_cpu_second"]["collector_with_no_processor"] = rate.round().into();
         }
@@ -314,9 +298,13 @@ impl Bench {
             "compile_cpu_seconds": median_of(self.runs, || Ok(cpu_seconds(compile)?.0))?,
             "instantiate_and_create_cpu_seconds": median_of(self.runs, || Ok(cpu_seconds(start)?.0))?,
             "vllm_recording_needing_no_prices": first_pass(&workload::read(Path::new(workload::VLLM))?)?,
-            "sdk_recordings_needing_prices": first_pass(&workload::sdk_recordings(1)?)?,
+            "sdk_recordings_needing_prices": first_pass(&workload::recordings(workload::SDKS, 1)?)?,
         }))
     }
+}
+
+fn ours_tail(limits: &str) -> Result<String> {
+    Ok(unredacted(&configs::tail(limits)?))
 }
 
 struct Held {

@@ -2,7 +2,9 @@
 //!
 //! It runs from the repository's root, and takes the modules and the Go programs from `dist/`.
 
+mod case;
 mod cases;
+mod configs;
 mod outputs;
 mod programs;
 mod timing;
@@ -15,7 +17,8 @@ use clap::{Parser, ValueEnum};
 use serde_json::{Map, json};
 use spansieve_host::Component;
 
-use self::cases::{Bench, Case};
+use self::case::Case;
+use self::cases::Bench;
 
 const COMPONENT: &str = "dist/spansieve.wasm";
 const DEFAULT_SPANS: usize = 400 * workload::BATCH_SPANS;
@@ -61,7 +64,7 @@ fn main() -> Result<()> {
     let (mut ratios, mut figures) = (Map::new(), Map::new());
     for &case in cases.iter().filter(|case| !(alone && case.needs_host())) {
         let name = case.name();
-        let measured = case.run(&bench).with_context(|| format!("in the case {name}"))?;
+        let measured = bench.run(case).with_context(|| format!("in the case {name}"))?;
         eprintln!("{name}: {measured:#}");
         if let Some(ratio) = measured.get("ratio") {
             ratios.insert(name.clone(), ratio.clone());
@@ -74,7 +77,7 @@ fn main() -> Result<()> {
         let verdict = case.target().map_or(String::new(), |target| {
             format!("target {target}{}", if ratio < target { ": MISSED" } else { "" })
         });
-        println!("{:<20}{ratio:>7.2}  {verdict}", case.name());
+        println!("{:<28}{ratio:>7.2}  {verdict}", case.name());
     }
     if let Some(out) = out {
         let results = json!({"ratios": ratios, "spans": spans, "runs": runs, "cases": figures});

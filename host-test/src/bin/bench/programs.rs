@@ -12,7 +12,7 @@ use tempfile::TempDir;
 
 use crate::workload;
 
-/// A config and an input, as files.
+/// Our config, the stock processors' and an input, as files.
 pub struct Job {
     folder: TempDir,
     /// The Go programs tell the encoding by it.
@@ -20,10 +20,11 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn new(config: &str, input: &[Request]) -> Result<Self> {
+    pub fn new(ours: &str, stock: &str, input: &[Request]) -> Result<Self> {
         let is_json = input.iter().any(|request| request.encoding == Encoding::Json);
         let job = Self { folder: TempDir::new()?, extension: if is_json { "jsonl" } else { "binpb" } };
-        fs::write(job.folder.path().join("config.yaml"), config)?;
+        fs::write(job.config("ours"), ours)?;
+        fs::write(job.config("stock"), stock)?;
         let mut file = BufWriter::new(File::create(job.data("input"))?);
         for Request { payload, .. } in input {
             let length = u32::try_from(payload.len())?.to_be_bytes();
@@ -46,14 +47,19 @@ impl Job {
         self.run(Command::new("dist/peer").arg("memory"))
     }
 
-    /// `host` is `collector` or `envoy`.
-    pub fn time_host(&self, host: &str, runs: usize) -> Result<Value> {
-        self.run(Command::new("dist/hostbench").args([host, "-runs", &runs.to_string()]))
+    /// `hostbench` lists the comparisons.
+    pub fn time_host(&self, comparison: &str, runs: usize) -> Result<Value> {
+        let mut hostbench = Command::new("dist/hostbench");
+        self.run(hostbench.args([comparison, "-runs", &runs.to_string(), "-ours"]).arg(self.config("ours")))
     }
 
     fn run(&self, command: &mut Command) -> Result<Value> {
-        command.arg("-c").arg(self.folder.path().join("config.yaml")).arg(self.data("input"));
+        command.arg("-c").arg(self.config("stock")).arg(self.data("input"));
         Ok(serde_json::from_slice(&output_of(command)?)?)
+    }
+
+    fn config(&self, side: &str) -> PathBuf {
+        self.folder.path().join(side).with_extension("yaml")
     }
 
     fn data(&self, name: &str) -> PathBuf {

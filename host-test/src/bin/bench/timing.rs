@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use anyhow::{Result, anyhow};
 use cpu_time::ProcessTime;
-use spansieve::{Encoding, Request};
+use spansieve::{Encoding, Report, Request};
 use spansieve_cli::{Host, HostOptions, Running};
 
 pub fn cpu_seconds<T>(work: impl FnOnce() -> Result<T>) -> Result<(f64, T)> {
@@ -46,6 +46,7 @@ pub struct Timed {
     pub seconds: f64,
     /// That of the warm-up.
     pub output: Vec<Request>,
+    pub report: Report,
 }
 
 /// As the peer does it: a new pipeline for each run, in a process or instance that has warmed up.
@@ -54,12 +55,12 @@ pub fn time(host: &mut impl Host, config: &str, input: &[Request], runs: usize) 
     let mut run = |send: &mut dyn FnMut(Vec<Request>) -> Result<()>| {
         let mut pipeline = create(host, config, None)?;
         let work = || feed(&mut pipeline, input, &mut *send).and_then(|()| pipeline.finish(&mut *send));
-        Ok(cpu_seconds(work)?.0)
+        anyhow::Ok((cpu_seconds(work)?.0, pipeline.report()?))
     };
     let mut output = Vec::new();
-    run(&mut |batches| {
+    let (_, report) = run(&mut |batches| {
         output.extend(batches);
         Ok(())
     })?;
-    Ok(Timed { seconds: median_of(runs, || run(&mut discard))?, output })
+    Ok(Timed { seconds: median_of(runs, || Ok(run(&mut discard)?.0))?, output, report })
 }

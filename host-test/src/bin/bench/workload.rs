@@ -9,33 +9,43 @@ use serde_json::{Value, json};
 use spansieve::{Encoding, Request, Signal, files};
 use spansieve_cli::Native;
 
-use crate::timing;
+use crate::{configs, timing};
 
 /// The batch size of the OpenTelemetry SDKs.
 pub const BATCH_SPANS: usize = 512;
 
 pub const VLLM: &str = "examples/recordings/vllm/traces.jsonl";
-const SDKS: &str = "examples/recordings/sdks";
-
-/// A config that changes nothing: `batch` is the host's business.
-pub const NO_PROCESSORS: &str = "processors: {batch: {}}";
+pub const SDKS: &str = "examples/recordings/sdks";
+pub const AGENTS: &str = "examples/recordings/agents";
 
 const FIRST_END_NANOS: u64 = 1_798_218_000_000_000_000;
 
 /// The recording's `llm_request` spans, over and over, under new ids and times.
+#[derive(Clone, Copy)]
 pub struct Stream {
     pub spans: usize,
     pub spans_a_trace: usize,
     pub nanos_apart: u64,
     /// So many traces share one span in every 500, from start to end.
     pub long_runs: u64,
+    /// One more attribute for the span with this index.
+    pub label: Option<Label>,
     pub encoding: Encoding,
 }
+
+type Label = fn(usize) -> (String, usize);
 
 impl Stream {
     /// So dense that every trace still waits for its decision when the input ends.
     pub fn of(spans: usize) -> Self {
-        Self { spans, spans_a_trace: 1, nanos_apart: 1000, long_runs: 0, encoding: Encoding::Protobuf }
+        Self {
+            spans,
+            spans_a_trace: 1,
+            nanos_apart: 1000,
+            long_runs: 0,
+            label: None,
+            encoding: Encoding::Protobuf,
+        }
     }
 
     pub fn requests(&self) -> Result<Vec<Request>> {
@@ -43,7 +53,18 @@ impl Stream {
         let span = |index: usize| {
             let run = (index as u64 / 500).checked_rem(self.long_runs).filter(|_| index.is_multiple_of(500));
             let trace = run.map_or(index / self.spans_a_trace, |run| self.spans + run as usize);
-            let Template { nanos, other_fields } = &templates[trace % templates.len()];
+            let Template { nanos, other_fields, request_id } = &templates[trace % templates.len()];
+            let (kept, _) = request_id.split_at(request_id.len().saturating_sub(12));
+            let mut other_fields = other_fields.replacen(
+                request_id,
+                &format!("{kept}{:012x}", scatter((4, index)) >> 16 | 0xa),
+                1,
+            );
+            if let Some((key, value)) = self.label.map(|label| label(index)) {
+                let label = json!({"key": key, "value": {"stringValue": format!("t{value}")}});
+                other_fields =
+                    other_fields.replacen(r#""attributes":["#, &format!(r#""attributes":[{label},"#), 1);
+            }
             let end = FIRST_END_NANOS + index as u64 * self.nanos_apart;
             let [high, low, id, parent] = [(0, trace), (1, trace), (2, index), (3, trace)].map(scatter);
             format!(
@@ -66,6 +87,7 @@ struct Template {
     nanos: u64,
     /// JSON, without its opening brace.
     other_fields: String,
+    request_id: String,
 }
 
 /// The server's resource, and its request spans.
@@ -80,19 +102,23 @@ fn llm_requests() -> Result<(Value, Vec<Template>)> {
             let time = |key| span[key].as_str()?.parse::<u64>().ok();
             let (start, end) = time("startTimeUnixNano").zip(time("endTimeUnixNano")).context("no times")?;
             span.retain(|key, _| !key.ends_with("Id") && !key.ends_with("UnixNano"));
+            let mut attributes = span["attributes"].as_array().into_iter().flatten();
+            let request_id =
+                attributes.find(|own| own["key"] == "gen_ai.request.id").context("no request id")?;
+            let request_id = request_id["value"]["stringValue"].as_str().context("no request id")?.to_owned();
             let other_fields = Value::from(span).to_string().split_off(1);
-            templates.push(Template { nanos: end - start, other_fields });
+            templates.push(Template { nanos: end - start, other_fields, request_id });
             resource = group["resource"].clone();
         }
     }
     Ok((resource, templates))
 }
 
-/// Every SDK recording as protobuf, `rounds` times. Ids differ by round, or each call would be taken
+/// Every recording in a folder as protobuf, `rounds` times. Ids differ by round, or each call would be taken
 /// for a repeat, which is less work.
-pub fn sdk_recordings(rounds: usize) -> Result<Vec<Request>> {
+pub fn recordings(folder: &str, rounds: usize) -> Result<Vec<Request>> {
     let mut paths = Vec::new();
-    for folder in fs::read_dir(SDKS)? {
+    for folder in fs::read_dir(folder)? {
         let folder = folder?.path();
         paths.extend(["traces", "logs", "metrics"].map(|signal| folder.join(format!("{signal}.jsonl"))));
     }
@@ -118,13 +144,20 @@ fn renumber(value: &mut Value, round: &str) {
         Value::Array(items) => items.iter_mut().for_each(|item| renumber(item, round)),
         Value::Object(fields) => {
             for (key, field) in fields {
-                let is_response_id =
-                    |text: &str| ["chatcmpl-", "msg_", "resp_"].iter().any(|p| text.starts_with(p));
                 match field {
-                    Value::String(id) if id.len() >= 16 && (key.ends_with("Id") || is_response_id(id)) => {
-                        id.replace_range(id.len() - round.len().., round);
+                    Value::String(id) if id.len() >= 16 && key.ends_with("Id") => {
+                        id.replace_range(id.len() - round.len().., round)
                     }
                     _ => renumber(field, round),
+                }
+            }
+        }
+        // Response ids also stand inside dumps.
+        Value::String(text) => {
+            let starts = ["chatcmpl-", "msg_", "resp_"].iter().flat_map(|prefix| text.match_indices(prefix));
+            for start in Vec::from_iter(starts.map(|(at, prefix)| at + prefix.len())) {
+                if text[start..].bytes().take_while(u8::is_ascii_alphanumeric).count() >= 8 {
+                    text.replace_range(start..start + round.len(), round);
                 }
             }
         }
@@ -164,7 +197,7 @@ pub fn scatter(value: impl std::hash::Hash) -> u64 {
 }
 
 pub fn transcode(requests: impl IntoIterator<Item = Request>, encoding: Encoding) -> Result<Vec<Request>> {
-    let mut pipeline = timing::create(&mut Native, NO_PROCESSORS, Some(encoding))?;
+    let mut pipeline = timing::create(&mut Native, configs::PASS_THROUGH, Some(encoding))?;
     let mut transcoded = Vec::new();
     for request in requests {
         timing::feed(&mut pipeline, &[request], |batches| {

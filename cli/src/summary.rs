@@ -37,6 +37,8 @@ fn paragraphs(report: &Report, in_full: bool) -> Vec<String> {
     let mut paragraphs = Vec::from_iter(counts(report));
     paragraphs.extend(sizes(report));
     paragraphs.extend(changes(&others).filter(|_| in_full));
+    let price_table = report.price_table().filter(|_| in_full);
+    paragraphs.extend(price_table.map(|table| format!("  {FAINT}List prices are from {table}.{FAINT:#}\n")));
     let samplers = samplers.iter().filter(|sampler| sampler.get("policy_evaluated_total") > 0.0);
     paragraphs.extend(samplers.map(|sampler| sampling(sampler, report)));
     // Warnings come last, where the eye is.
@@ -184,7 +186,7 @@ fn cut_traces(sampler: &Rows<'_>) -> Option<String> {
         format!("; {} would have waited for them", waits.join(" and "))
     };
     Some(format!(
-        "  {WARNING}{} decided before all spans had come{WARNING:#}{advice}.\n",
+        "  {WARNING}{} discarded before the last span had come{WARNING:#}{advice}.\n",
         counted(cut, "trace was", "traces were")
     ))
 }

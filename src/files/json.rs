@@ -83,6 +83,10 @@ impl Splitter {
         let measured = scan::measure(stream, 0);
         let head = stream.peek(measured.unwrap_or_else(|scanned| scanned).min(OPENING_BYTES));
         let opening = Opening::of(head);
+        if opening.is_some_and(|opening| !opening.is_element()) {
+            // A damaged element has taken the end of its envelope with it.
+            self.envelope = None;
+        }
         if let Some((envelope, length)) = Envelope::of(head).filter(|_| self.envelope.is_none()) {
             let is_too_large = measured.is_err_and(|scanned| scanned > MAX_BATCH_BYTES);
             if is_too_large || envelope.elements == Elements::JaegerTraces {

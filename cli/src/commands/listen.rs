@@ -3,6 +3,8 @@
 //! One thread serves all ports and scrapes, and passes what arrives to the main thread, which does
 //! the work and then answers the sender.
 
+#![allow(clippy::disallowed_methods, reason = "this is a live host, and it has a clock")]
+
 mod arrivals;
 mod grpc;
 mod guard;

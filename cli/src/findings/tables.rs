@@ -212,6 +212,9 @@ fn usage(out: &mut dyn Write, findings: &Value) -> Result<()> {
         return Ok(());
     }
     heading(out, "What does it cost?")?;
+    if let Some(table) = findings["price_table"].as_str() {
+        writeln!(out, "  {FAINT}List prices are from {}.{FAINT:#}", plain(table))?;
+    }
     estimate(out, usage)?;
     let fixed = ["model", "service", "agent"].map(|group| (group, &usage[format!("by_{group}")]));
     let chosen =

@@ -85,3 +85,12 @@ fn cost_is_shown_by_attribute_for_a_loop_and_before_sampling() {
     );
     sandbox.run("inspect run.json --by gen_ai.input.messages").exits(2).says("--by: ");
 }
+
+#[test]
+fn costs_at_list_prices_come_with_the_date_of_those_prices() {
+    let calls = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/cases/files/bare-resource-spans.jsonl");
+    let (sandbox, source) = (Sandbox::new(), "List prices are from genai-prices ");
+    assert_shows(&Ran::from(sandbox.command("inspect").arg(calls)).exits(0), &["2 calls cost", source]);
+    Ran::from(sandbox.command("process").arg(calls)).exits(0).says(source);
+    assert!(!sandbox.run("process traces.jsonl -c vllm.yaml").stderr.contains(source));
+}

@@ -230,6 +230,20 @@ fn the_inspector_is_served_and_answers_from_its_latest_snapshot() {
     assert!(from_environment.contains(r#""unset"#) && !from_environment.contains("hunter2"));
 }
 
+#[test]
+fn past_its_memory_the_inspector_says_what_it_has_left_out() {
+    let sandbox = Sandbox::new();
+    let listener = Listener::start(&sandbox, "--ui 0");
+    // A field that OTLP does not have, of 48 MiB.
+    let large = [&[0x12, 0x80, 0x80, 0x80, 0x18][..], &vec![0; 48 << 20]].concat();
+    for _ in 0..3 {
+        assert_eq!(listener.send("traces", &[PROTOBUF], &large).0, 200);
+    }
+    let arrived: Value = serde_json::from_str(&listener.ask("GET", "/arrived", &[], "").1).unwrap();
+    assert_eq!(json!([arrived["requests"], arrived["left_out"]]), json!([3, 1]));
+    listener.stop("INT").exits(0).says("has left out the oldest 1 request");
+}
+
 /// Answers each request with the next of `responses`, and returns its address.
 fn serve(responses: Vec<(u16, Vec<u8>)>) -> String {
     let server = TcpListener::bind("127.0.0.1:0").unwrap();

@@ -32,6 +32,19 @@ fn the_summary_and_the_report_show_a_policy_that_keeps_nothing() {
 }
 
 #[test]
+fn the_summary_shows_cut_traces_and_the_rate_of_each_group() {
+    let sandbox = Sandbox::new();
+    let policy = json!({"name": "budget", "type": "adaptive", "adaptive": {"spans_per_second": 1, "group_by": ["service.name"]}});
+    let config = json!({"processors": {"tail_sampling": {"decision_wait": "1s", "policies": [policy]}}});
+    sandbox.write("hasty.yaml", config.to_string());
+    (sandbox.run("process traces.jsonl -c hasty.yaml").exits(0))
+        .says("as protobuf in out saved by redaction saved by sampling spans 403.59 kB")
+        .says("discarded before the last span had come; decision_wait: ")
+        .says("budget fills 1 spans a second")
+        .says("group spans kept rate rate now");
+}
+
+#[test]
 fn strict_counts_only_warnings_that_stand_at_the_end() {
     let sandbox = Sandbox::new();
     sandbox.run("process traces.jsonl -c demo.yaml --strict").exits(3);

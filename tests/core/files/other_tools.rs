@@ -4,7 +4,7 @@ use opentelemetry_proto::tonic::trace::v1::TracesData;
 use serde_json::{Value, json};
 use spansieve::Signal;
 
-use super::{case, notes, read};
+use super::{case, notes, read, read_all};
 use crate::run::{PASS_THROUGH, object, run};
 
 /// The same run of the SDK wrote both files, one with its console exporters and one with its OTLP encoder.
@@ -112,6 +112,24 @@ fn resources_are_read_without_their_request_also_after_damage() {
     }
     let (logs, _) = read(br#"{"scope_logs": [{"logRecords": [{"eventName": "a"}]}], "resource": {}}"#);
     assert_eq!(run(PASS_THROUGH, &logs).logs()[0].event_name, "a");
+}
+
+#[test]
+fn damage_anywhere_is_never_met_with_silence_and_spares_a_whole_copy_after_it() {
+    let mut random = fastrand::Rng::with_seed(7);
+    for name in ["jaeger.json", "python-console.txt", "bare-resource-spans.jsonl"] {
+        let whole = case(name);
+        let (expected, _) = read_all([&whole[..]]);
+        for _ in 0..100 {
+            let mut damaged = whole.clone();
+            let start = random.usize(20..whole.len());
+            damaged.drain(start..random.usize(start..=whole.len()));
+            let (requests, errors) = read_all([&damaged[..]]);
+            assert!(!requests.is_empty() || !errors.is_empty());
+            let (requests, _) = read_all([&[&damaged[..], b"\n", &whole].concat()[..]]);
+            assert!(requests.ends_with(&expected), "{}", String::from_utf8_lossy(&damaged));
+        }
+    }
 }
 
 #[test]

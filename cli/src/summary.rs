@@ -219,7 +219,7 @@ fn group_rates(policy: &Rows<'_>) -> Option<String> {
     let (budget, others) =
         (policy.get("adaptive_budget_spans_per_second"), policy.get("adaptive_other_spans_per_second"));
     let name = plain(policy.name);
-    table.has_rows().then(|| format!("\n  {name} fills {budget} spans a second, of which the other policies lately keep {others:.1}.\n{table}"))
+    table.has_rows().then(|| format!("\n  Spans a second for {name}: the budget is {budget}, and other policies lately keep {others:.1}.\n{table}"))
 }
 
 fn policy_table(sampler: &Rows<'_>, report: &Report) -> Table {

@@ -40,7 +40,7 @@ fn the_summary_shows_cut_traces_and_the_rate_of_each_group() {
     (sandbox.run("process traces.jsonl -c hasty.yaml").exits(0))
         .says("as protobuf in out saved by redaction saved by sampling spans 403.59 kB")
         .says("discarded before the last span had come; decision_wait: ")
-        .says("budget fills 1 spans a second")
+        .says("Spans a second for budget: the budget is 1,")
         .says("group spans kept rate rate now");
 }
 

@@ -20,7 +20,7 @@ mod traces;
 mod value;
 pub mod wire;
 
-pub use arena::Arena;
+pub use arena::{Arena, MAX_GROWTH_BYTES};
 pub use attributes::{Attribute, Attributes, KeyTag, Revision, same_key};
 pub(crate) use batch::with_groups;
 pub use batch::{Batch, Encoded, Groups, Item, Resource, ResourceGroup, Scope, ScopeGroup};

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use crate::wording::plain;
@@ -14,7 +13,7 @@ pub fn regex(pattern: &str) -> Result<Regex, String> {
 /// Text to match against. No pattern matches a byte that is not UTF-8, where Go's `.` does, so a rule
 /// that scrubs would stop at one.
 pub fn matchable(text: &[u8]) -> Cow<'_, [u8]> {
-    match text.to_str_lossy() {
+    match String::from_utf8_lossy(text) {
         Cow::Borrowed(_) => Cow::Borrowed(text),
         Cow::Owned(mended) => Cow::Owned(mended.into_bytes()),
     }

@@ -4,13 +4,17 @@ use super::value::{ELEMENT, put_pair};
 use super::{Array, Map, Text, Value, text};
 
 /// How much the rules of a config may add to one batch.
-const MAX_GROWTH_BYTES: usize = 256 << 20;
+pub const MAX_GROWTH_BYTES: usize = 256 << 20;
+
+/// How much they may make on the way. A value that is replaced, even by a shorter one, is not freed.
+const MAX_HELD_BYTES: usize = 1 << 30;
 
 /// Holds the text and values that processors make, for as long as the batch that points at them.
 #[derive(Default)]
 pub struct Arena {
     bump: bumpalo::Bump,
     spent: Cell<usize>,
+    held: Cell<usize>,
 }
 
 impl Arena {
@@ -18,12 +22,13 @@ impl Arena {
     /// A value that is only pointed at counts too, since it is written out in each place.
     #[inline]
     pub fn spend(&self, bytes: usize) -> bool {
-        let spent = self.spent.get().saturating_add(bytes);
-        let within = spent <= MAX_GROWTH_BYTES;
-        if within {
-            self.spent.set(spent);
-        }
-        within
+        charge(&self.spent, bytes, MAX_GROWTH_BYTES)
+    }
+
+    /// Charges for a value that a user's rule makes, and says whether that is within the limit.
+    #[inline]
+    pub fn hold(&self, bytes: usize) -> bool {
+        charge(&self.held, bytes, MAX_HELD_BYTES)
     }
 
     pub fn bytes(&self, bytes: &[u8]) -> &[u8] {
@@ -53,4 +58,13 @@ impl Arena {
         }
         Value::Map(Map(self.bytes(&list)))
     }
+}
+
+#[inline]
+fn charge(total: &Cell<usize>, bytes: usize, limit: usize) -> bool {
+    let new = total.get().saturating_add(bytes);
+    if new <= limit {
+        total.set(new);
+    }
+    new <= limit
 }

@@ -70,11 +70,11 @@ pub const EDITORS: &[Function<Edit>] = &[
         if a.text(1, s)? == "key" {
             return a.expr(0).edit_map(s, |map, store| replace_in_keys(map, &replacer, store));
         }
-        a.expr(0).edit_map(s, |map, store| edit_strings(map, |old| replacer.apply(old, store)))
+        a.expr(0).edit_map(s, |map, store| edit_strings(map, store, |old| replacer.apply(old, store)))
     }),
     row("replace_all_matches", &[MAP, GLOB, WITH, FUNCTION, FORMAT], |a, s| {
         let replacer = Replacer::new(a, 1, false, s)?;
-        a.expr(0).edit_map(s, |map, store| edit_strings(map, |old| replacer.apply(old, store)))
+        a.expr(0).edit_map(s, |map, store| edit_strings(map, store, |old| replacer.apply(old, store)))
     }),
     span_name::EDITOR,
 ];
@@ -149,11 +149,14 @@ fn limit<'a>(arguments: &'a Arguments, cx: &mut EvalContext<'_, 'a>) -> Outcome<
 /// Replaces each string value for which `edit` gives another. Strings inside arrays and maps are left.
 fn edit_strings<'a>(
     map: &mut Attributes<'a>,
+    store: Store<'a>,
     edit: impl Fn(Text<'a>) -> Outcome<Option<Text<'a>>>,
 ) -> Outcome<bool> {
+    let charged =
+        |old: Text<'a>| edit(old)?.map(|new| store.replace(old.len(), new.len()).map(|()| new)).transpose();
     let (mut changed, mut fault) = (false, None);
     map.edit(|key, value| {
-        let new = edit(value.as_text()?).map_err(|error| fault = Some(error)).ok()??;
+        let new = charged(value.as_text()?).map_err(|error| fault = Some(error)).ok()??;
         changed = true;
         Some((key, Value::Str(new)))
     });
@@ -166,7 +169,7 @@ fn truncate_all<'a>(arguments: &'a Arguments, cx: &mut EvalContext<'_, 'a>) -> O
     let room =
         limit.checked_sub(marker.len()).ok_or_else(|| Fault::new("the marker is longer than the limit"))?;
     arguments.expr(0).edit_map(cx, |map, store| {
-        edit_strings(map, |long| {
+        edit_strings(map, store, |long| {
             if long.len() <= limit {
                 return Ok(None);
             }
@@ -213,7 +216,7 @@ fn flatten<'a>(arguments: &'a Arguments, cx: &mut EvalContext<'_, 'a>) -> Outcom
         out: &mut Vec<(Text<'a>, Value<'a>)>,
     ) -> Outcome<()> {
         let mut child = |name: &[u8], value| {
-            store.spend(size_of::<(Text, Value)>())?;
+            store.spend(size_of::<(Text, Value)>() + key.len())?;
             spread(store.join([key, text("."), text(name)].map(Ok))?, value, depth - 1, store, out)
         };
         match value {
@@ -235,6 +238,7 @@ fn flatten<'a>(arguments: &'a Arguments, cx: &mut EvalContext<'_, 'a>) -> Outcom
         let mut flat = Vec::new();
         for (key, value) in map.iter() {
             let key = if prefix.is_empty() { key } else { store.join([prefix, text("."), key].map(Ok))? };
+            store.spend(prefix.len())?;
             spread(key, value, depth, store, &mut flat)?;
         }
         let changed = !map.iter().map(|(key, _)| key).eq(flat.iter().map(|(key, _)| *key));
@@ -282,7 +286,8 @@ impl<'a> Replacer<'a> {
         let (mut new, mut copied) = (Vec::new(), 0);
         for captures in self.pattern.captures_iter(old) {
             let found = captures.get_match();
-            store.spend(found.len().saturating_mul(references).saturating_add(self.replacement.len()))?;
+            let most = found.len().saturating_mul(references).saturating_add(self.replacement.len());
+            store.allow(new.len().saturating_add(most))?;
             new.extend_from_slice(old.get(copied..found.start()).unwrap_or_default());
             copied = found.end();
             let start = new.len();
@@ -293,7 +298,6 @@ impl<'a> Replacer<'a> {
             }
             if let Some((mapping, before, after)) = self.mapping {
                 let mapped = [before, &mapping(&new.split_off(start)), after].concat();
-                store.spend(mapped.len())?;
                 new.extend(mapped);
             }
         }
@@ -319,7 +323,10 @@ fn replace_in_keys<'a>(map: &mut Attributes<'a>, replacer: &Replacer<'a>, store:
     if !map.iter().any(|(key, _)| replacer.pattern.is_match(key)) {
         return Ok(false);
     }
-    let renamed = map.iter().map(|(key, value)| Ok((replacer.apply(key, store)?.unwrap_or(key), value)));
+    let renamed = map.iter().map(|(key, value)| {
+        let new = replacer.apply(key, store)?.unwrap_or(key);
+        store.replace(key.len(), new.len()).map(|()| (new, value))
+    });
     *map = without_repeats(&renamed.collect::<Outcome<Vec<_>>>()?);
     Ok(true)
 }

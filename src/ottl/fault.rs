@@ -14,8 +14,12 @@ pub struct Fault(Box<Reason>);
 
 enum Reason {
     Plain(&'static str),
-    Type { expected: &'static str, found: &'static str },
-    Growth,
+    Type {
+        expected: &'static str,
+        found: &'static str,
+    },
+    /// A limit for the whole batch.
+    Limit(&'static str),
 }
 
 impl Fault {
@@ -26,7 +30,12 @@ impl Fault {
 
     #[cold]
     pub fn too_much_growth() -> Self {
-        Self(Box::new(Reason::Growth))
+        Self(Box::new(Reason::Limit("256 MiB of new values")))
+    }
+
+    #[cold]
+    pub fn too_much_memory() -> Self {
+        Self(Box::new(Reason::Limit("1 GiB of rewritten values")))
     }
 
     #[cold]
@@ -40,9 +49,7 @@ impl fmt::Display for Fault {
         match *self.0 {
             Reason::Plain(reason) => f.write_str(reason),
             Reason::Type { expected, found } => write!(f, "expected {expected}, found {found}"),
-            Reason::Growth => {
-                f.write_str("the rules have passed the limit of 256 MiB of new values for one batch")
-            }
+            Reason::Limit(limit) => write!(f, "the rules have passed the limit of {limit} for one batch"),
         }
     }
 }
@@ -83,7 +90,7 @@ impl Faults {
     pub fn meet(&self, position: Position, fault: Fault) -> Result<(), Halt> {
         self.count.set(self.count.get() + 1);
         // Past the limit every later rule fails too, and skipping one that scrubs would leak.
-        let mode = if matches!(*fault.0, Reason::Growth) { ErrorMode::Propagate } else { self.mode };
+        let mode = if matches!(*fault.0, Reason::Limit(_)) { ErrorMode::Propagate } else { self.mode };
         match mode {
             ErrorMode::Propagate => return Err(Halt(format!("line {}: {fault}", position.line))),
             ErrorMode::Ignore => drop(self.first.borrow_mut().get_or_insert((position, fault))),

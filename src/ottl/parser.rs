@@ -40,6 +40,7 @@ pub struct Statement {
 pub struct Mentions {
     pub levels: Vec<(usize, Level)>,
     pub attributes: Vec<(usize, MapOf, String)>,
+    pub has_cache: bool,
 }
 
 pub struct Parser<'t> {
@@ -303,6 +304,7 @@ impl<'t> Parser<'t> {
                 .mistake(format!("the path {} is not supported; the nearest is {near}", quoted(&written))));
         };
         self.mentions.levels.push((first.offset, level));
+        self.mentions.has_cache |= matches!(field, Field::Map(MapOf::Cache));
         let keys = self.keys()?;
         match (field, keys.as_slice()) {
             (Field::Map(map), [Expr::Str(key), deeper @ ..]) => {

@@ -18,6 +18,8 @@ pub enum Field {
 pub type Getter = for<'a> fn(&EvalContext<'_, 'a>) -> Option<Outcome<Datum<'a>>>;
 pub type Setter = for<'a> fn(&mut EvalContext<'_, 'a>, Datum<'a>) -> Option<Outcome<()>>;
 
+const SMALL_VALUE_BYTES: usize = 64;
+
 /// The attribute lists, which are edited in place.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum MapOf {
@@ -77,11 +79,14 @@ impl MapOf {
 
     #[inline(always)]
     fn set<'a>(self, cx: &mut EvalContext<'_, 'a>, key: &'a [u8], value: Value<'a>) -> Outcome<()> {
-        cx.store.spend(key.len() + value.size())?;
-        if let Some(attributes) = self.get_mut(cx) {
-            attributes.set(key, value);
-        }
-        Ok(())
+        let store = cx.store;
+        let Some(attributes) = self.get_mut(cx) else { return Ok(()) };
+        let (count, size) = (attributes.len(), value.size());
+        // A small value cannot add much to the one that it replaces, so that is not looked up.
+        let old_size =
+            if size <= SMALL_VALUE_BYTES { size } else { attributes.get(key).map_or(0, Value::size) };
+        attributes.set(key, value);
+        if attributes.len() > count { store.spend(key.len() + size) } else { store.replace(old_size, size) }
     }
 }
 
@@ -119,8 +124,11 @@ impl Path {
                     let whole = get(cx).unwrap_or(Ok(Datum::NIL))?.value()?;
                     datum = replaced(whole, keys, datum.value()?, cx)?.into();
                 }
-                if let Datum::Value(value) = datum {
-                    cx.store.spend(value.size())?;
+                if let Datum::Value(value) = datum
+                    && value.size() > SMALL_VALUE_BYTES
+                {
+                    let old = get(cx).and_then(|old| old.ok()?.value().ok());
+                    cx.store.replace(old.map_or(0, Value::size), value.size())?;
                 }
                 set.and_then(|set| set(cx, datum)).unwrap_or(Ok(()))
             }
@@ -131,7 +139,9 @@ impl Path {
                 map.set(cx, key, value)
             }
             (Field::Map(map), []) => {
-                cx.store.spend(datum.value()?.size())?;
+                let old = map.get(cx).into_iter().flat_map(Attributes::iter);
+                cx.store
+                    .replace(old.map(|(key, value)| key.len() + value.size()).sum(), datum.value()?.size())?;
                 let new = if datum.is_nil() { Attributes::default() } else { datum.map()?.iter().collect() };
                 if let Some(attributes) = map.get_mut(cx) {
                     *attributes = new;
@@ -162,9 +172,9 @@ fn replaced<'a>(
             cx.store.map(pairs.iter().map(Ok))
         }
         (Value::Empty, Value::Int(index @ 0..)) => {
-            // Paid for first, so that a huge index is refused at once.
+            // Checked first, so that a huge index is refused at once.
             cx.store
-                .spend(usize::try_from(index).unwrap_or(usize::MAX).saturating_mul(Value::Empty.size()))?;
+                .allow(usize::try_from(index).unwrap_or(usize::MAX).saturating_mul(Value::Empty.size()))?;
             cx.store.array((0..index).map(|_| Ok(Value::Empty)).chain([below(Value::Empty)]))
         }
         (Value::Array(array), Value::Int(index)) => {

@@ -1,4 +1,5 @@
 mod effects;
+mod passes;
 
 use super::call::{Arguments, Edit};
 use super::eval_context::{EvalContext, Slot};
@@ -18,6 +19,8 @@ pub struct Statements {
     level: Level,
     conditions: Conditions,
     statements: Vec<Statement>,
+    /// How many of them run in one pass over the batch.
+    pass_length: usize,
     faults: Faults,
     declarations: Declarations,
 }
@@ -58,6 +61,10 @@ impl Statements {
         let conditions = Conditions::new(conditions, signal, level, mode);
         let mut declarations = Declarations::default();
         declarations.extend(conditions.declarations());
+        // A statement may change what the group's conditions read.
+        let can_be_split = conditions.is_empty()
+            && parsed.iter().all(|(statement, source)| passes::can_be_split(statement, source, level));
+        let pass_length = if can_be_split { passes::STATEMENTS_PER_PASS } else { usize::MAX };
         let mut statements = Vec::new();
         for (statement, source) in parsed {
             if level != Level::Metric && super::metric_editors::is_one(statement.editor.name) {
@@ -77,7 +84,15 @@ impl Statements {
                 fired: declarations.rule(source.node, "statement", Some(signal)),
             });
         }
-        Ok(Self { signal, level, conditions, statements, faults: Faults::new(mode), declarations })
+        Ok(Self {
+            signal,
+            level,
+            conditions,
+            statements,
+            pass_length,
+            faults: Faults::new(mode),
+            declarations,
+        })
     }
 
     pub fn declarations(&self) -> &Declarations {
@@ -89,7 +104,9 @@ impl Statements {
         if batch.signal() != self.signal {
             return Ok(());
         }
-        with_groups!(batch, groups => self.walk(groups, arena, now))
+        let mut passes =
+            self.statements.chunks(self.pass_length).map(|statements| Pass { group: self, statements });
+        with_groups!(batch, groups => passes.try_for_each(|pass| pass.walk(groups, arena, now)))
     }
 
     pub fn errors(&self) -> u64 {
@@ -100,15 +117,24 @@ impl Statements {
         self.conditions.diagnose(owner, warnings);
         self.faults.diagnose(owner, "a statement that fails is skipped", warnings);
     }
+}
 
-    fn walk<'a, T: Subject<'a>>(
-        &'a self,
+/// Some of a group's statements, on their way over a batch.
+#[derive(Clone, Copy)]
+struct Pass<'a> {
+    group: &'a Statements,
+    statements: &'a [Statement],
+}
+
+impl<'a> Pass<'a> {
+    fn walk<T: Subject<'a>>(
+        self,
         groups: &mut Groups<'a, T>,
         arena: &'a Arena,
         now: Timestamp,
     ) -> Result<(), Halt> {
         for outer in &mut groups.resources {
-            if self.level == Level::Resource {
+            if self.group.level == Level::Resource {
                 let (resource, resource_schema_url) =
                     (Slot::Write(&mut outer.resource), Slot::Write(&mut outer.schema_url));
                 self.run(&mut EvalContext {
@@ -141,15 +167,15 @@ impl Statements {
         Ok(())
     }
 
-    fn run_scope<'s, 'a, T: Subject<'a> + 's>(
-        &'a self,
+    fn run_scope<'s, T: Subject<'a> + 's>(
+        self,
         cx: &mut EvalContext<'s, 'a>,
         items: impl Iterator<Item = &'s mut T>,
     ) -> Result<(), Halt> {
-        if self.level == Level::Scope {
+        if self.group.level == Level::Scope {
             return self.run(cx);
         }
-        let in_parts = matches!(self.level, Level::SpanEvent | Level::DataPoint);
+        let in_parts = matches!(self.group.level, Level::SpanEvent | Level::DataPoint);
         for item in items {
             let turns = if in_parts { item.parts() } else { 1 };
             item.enter(cx);
@@ -161,20 +187,20 @@ impl Statements {
         Ok(())
     }
 
-    fn run<'a>(&'a self, cx: &mut EvalContext<'_, 'a>) -> Result<(), Halt> {
+    fn run(self, cx: &mut EvalContext<'_, 'a>) -> Result<(), Halt> {
         if !cx.cache.is_empty() {
             cx.cache = Attributes::default();
         }
-        if self.conditions.is_empty() || self.conditions.hold_in(cx)? {
-            for statement in &self.statements {
-                statement.run(cx).or_else(|fault| self.faults.meet(statement.position, fault))?;
+        if self.group.conditions.is_empty() || self.group.conditions.hold_in(cx)? {
+            for statement in self.statements {
+                statement.run(cx).or_else(|fault| self.group.faults.meet(statement.position, fault))?;
             }
         }
         Ok(())
     }
 }
 
-/// How the items of each signal take their turn in a cx.
+/// How the items of each signal take their turn in a context.
 trait Subject<'a>: Sized {
     fn enter<'s>(&'s mut self, cx: &mut EvalContext<'s, 'a>);
 

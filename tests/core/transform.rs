@@ -140,6 +140,41 @@ fn rules_cannot_grow_a_batch_without_bound() {
 }
 
 #[test]
+fn rules_that_only_shorten_text_add_nothing() {
+    let request = [traces(vec![span(1, &json!({"a": "abcdefghijkl".to_owned() + &"0".repeat(24 << 20)}))])];
+    for rule in [
+        r#"replace_all_patterns(attributes, "value", "^[a-l]", "")"#,
+        r#"set(attributes["a"], Concat([Substring(attributes["a"], 1, Len(attributes["a"]) - 1)], ""))"#,
+    ] {
+        let config =
+            config("propagate", &[rule; 12]).replace("}}}", r#"}, "genai_redact": {"mode": "keep"}}}"#);
+        let run = run(&config, &request);
+        assert_eq!(object(&run.spans()[0].attributes)["a"].as_str().map(str::len), Some(24 << 20), "{rule}");
+    }
+}
+
+#[test]
+fn a_long_group_runs_in_order_for_each_item() {
+    let count = |target: &str, step: &str, last: &str| {
+        let first = format!("set({target}, 0) where {target} == nil");
+        let step = step.replace("IT", target);
+        let statements: Vec<_> =
+            [first.as_str()].into_iter().chain([step.as_str(); 99]).chain([last]).collect();
+        let spans =
+            run(&config("propagate", &statements), &[traces(vec![span(1, &json!({})), span(2, &json!({}))])])
+                .spans();
+        spans.iter().map(|span| object(&span.attributes)["n"].as_i64().unwrap()).collect::<Vec<_>>()
+    };
+    let add = "set(IT, IT + 1)";
+    assert_eq!(count(r#"attributes["n"]"#, add, r#"set(name, "x")"#), [99, 99]);
+    assert_eq!(count(r#"cache["n"]"#, add, r#"set(attributes["n"], cache["n"])"#), [99, 99]);
+    assert_eq!(
+        count(r#"resource.attributes["n"]"#, add, r#"set(attributes["n"], resource.attributes["n"])"#),
+        [99, 198]
+    );
+}
+
+#[test]
 fn a_scrub_gets_past_invalid_utf8_and_duplicate_keys() {
     let mut twice = span(1, &json!({"p": "SECRET~SECRET"}));
     twice.attributes.extend(twice.attributes.clone());

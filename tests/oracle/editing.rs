@@ -3,6 +3,7 @@ use spansieve::{Request, Signal};
 use crate::peer::assert_same_change;
 use crate::run::{example, recording, vllm_traces};
 use crate::samples::{logs, metrics, spans};
+use crate::sampling::assert_same_kept;
 
 /// One line of settings for each run.
 #[track_caller]
@@ -15,7 +16,7 @@ pub fn each_setting(processor: &str, requests: &[Request], lines: &str) {
 #[test]
 fn the_gateway_config_gives_the_collectors_results() {
     let config = std::fs::read_to_string(example("configs/gateway.yaml")).unwrap();
-    assert_same_change(&config, &vllm_traces());
+    assert!(!assert_same_kept(&config, &vllm_traces()).is_empty());
     assert_same_change(&config, &recording(Signal::Metrics, "vllm/metrics.jsonl"));
 }
 

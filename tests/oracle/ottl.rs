@@ -248,7 +248,8 @@ fn span_names_agree_for_every_kind_and_version() {
     });
     let requests = [traces(spans.collect())];
     for arguments in [r#""1.37.0""#, r#""v1.39", "original""#, r#""1.43.0""#] {
-        let statements = json!([format!("set_semconv_span_name({arguments})")]);
+        let statements =
+            json!([{"context": "span", "statements": [format!("set_semconv_span_name({arguments})")]}]);
         assert_same_change(&transform("trace_statements", &statements), &requests);
     }
 }
@@ -362,8 +363,8 @@ fn both_refuse_the_same_mistakes() {
         r#"set(span.name, "\d")"#,
         "set(span.name)",
         r#"set(span.name, log.body)"#,
-        r#"set_semconv_span_name("1.36.0")"#,
-        r#"set_semconv_span_name("1.37.0", "")"#,
+        r#"set_semconv_span_name("1.36.0") where span.name != nil"#,
+        r#"set_semconv_span_name("1.37.0", "") where span.name != nil"#,
         r#"set(span.name, ParseKeyValue(span.name, " "))"#,
         r#"set(span.name, ToKeyValueString(span.attributes, ""))"#,
     ] {

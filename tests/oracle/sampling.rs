@@ -27,7 +27,7 @@ fn sampler(policies: &str) -> String {
 
 /// Both keep the same spans, and change nothing in them but for the weight that ours get.
 #[track_caller]
-fn assert_same_kept(config: &str, requests: &[Request]) -> Vec<Value> {
+pub fn assert_same_kept(config: &str, requests: &[Request]) -> Vec<Value> {
     let without_weights = |batches: &[Request]| {
         let mut rows = rows(batches);
         for span in rows.iter_mut().filter_map(|row| row["item"].as_object_mut()) {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use spansieve::{Finding, Severity};
+use spansieve::Severity;
 
 use crate::Status;
 use crate::config::Config;
@@ -14,7 +14,7 @@ use crate::terminal::{GOOD, WARNING, counted, say};
 #[derive(clap::Args)]
 #[command(after_help = crate::status::HELP)]
 pub struct Args {
-    /// Collector YAML, whole or in part
+    /// Collector YAML, whole or in part, or a ConfigMap, an OpenTelemetryCollector or Helm values that hold it
     config: PathBuf,
     /// Telemetry to try it on, which shows the rules that never fire; - is standard input
     #[arg(value_name = "FILE")]
@@ -25,8 +25,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let config = Config::load(Some(&args.config), &[])?;
-    let mut check = spansieve::check(&config.text, &config.options()).map_err(|error| config.error(error))?;
+    let config = Config::load_for_check(&args.config)?;
+    let mut check =
+        spansieve::check(&config.text, &config.options()).map_err(|error| config.error_in_any_file(error))?;
     let mut unreadable = 0;
     if !args.files.is_empty() {
         unreadable = Inputs::open(&args.files)?
@@ -34,9 +35,9 @@ pub fn run(args: Args) -> Result<Status> {
     }
 
     let mut warnings = Vec::new();
-    for Finding { warning, line, column, .. } in check.finish() {
-        say(format_args!("{}\n", config.draw_warning(&warning, line, column)));
-        warnings.extend((warning.severity == Severity::Warning).then_some(warning));
+    for finding in check.finish() {
+        say(format_args!("{}\n", config.draw_finding(&finding)));
+        warnings.extend((finding.warning.severity == Severity::Warning).then_some(finding.warning));
     }
     match warnings.len() as f64 {
         0.0 => say(format_args!("{GOOD}{} loads, with no warnings{GOOD:#}", config.name)),

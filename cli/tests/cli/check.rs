@@ -31,3 +31,19 @@ fn files_show_a_policy_that_never_fires() {
     sandbox.run("check demo.yaml traces.jsonl").exits(0).says("warning[zero_kept]").says("slow-start");
     sandbox.run("check demo.yaml absent.jsonl").exits(1).says("absent.jsonl");
 }
+
+#[test]
+fn a_spansieve_processor_is_followed_into_its_file() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "collector.yaml",
+        "processors: {k8sattributes: , spansieve: {config_file: /etc/absent/own.yaml}}",
+    );
+    sandbox.run("check collector.yaml").exits(0).says("note[not_run]").says("warning[file_unread]");
+    sandbox.write("own.yaml", "processors:\n  genai_cost:\n    prices_file: prices.json");
+    sandbox.run("check collector.yaml").exits(2).says("cannot read prices.json");
+    sandbox.write("prices.json", "[]");
+    sandbox.run("check collector.yaml --strict").exits(0);
+    sandbox.write("own.yaml", "processors:\n  genai_cost:\n    atribute: cost");
+    sandbox.run("check collector.yaml").exits(2).says("--> own.yaml:3:5").says("atribute: cost");
+}

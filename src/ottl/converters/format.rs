@@ -20,7 +20,7 @@ pub fn format<'a>(arguments: &'a Arguments, cx: &EvalContext<'_, 'a>) -> Outcome
         let (verb, after) = after.split_at_checked(1).ok_or_else(unsupported)?;
         let piece =
             if verb == "%" { verb.to_owned() } else { formatted(modifiers, verb, values.next().into())? };
-        cx.store.spend(piece.len())?;
+        cx.store.allow(out.len() + piece.len())?;
         out.push_str(&piece);
         rest = after;
     }

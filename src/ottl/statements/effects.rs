@@ -52,7 +52,9 @@ pub fn describe(
         ("set", _, Expr::Attribute(_, key)) if written.is_none_or(|(map, _)| map != MapOf::Cache) => {
             let mentions = source.mentions.attributes.iter().filter(|(.., own)| own == key).count();
             let as_target = usize::from(written.is_some_and(|(_, own)| own == key));
-            if mentions <= 1 + as_target && !group.keys_read().any(|own| own == key) {
+            // Every SDK sets the service's name.
+            if key != "service.name" && mentions <= 1 + as_target && !group.keys_read().any(|own| own == key)
+            {
                 declarations.advice.push((position, unguarded_copy(key)));
             }
         }

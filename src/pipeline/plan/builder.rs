@@ -3,7 +3,7 @@
 use super::catalog::{self, Runner};
 use super::layout::Step;
 use super::{Plan, lenient};
-use crate::config::{ErrorKind, Node};
+use crate::config::{ErrorKind, Node, Position};
 use crate::declarations::{Access, Declarations, Key, KeyUse};
 use crate::pipeline::Stage;
 use crate::processors::{Factory, Setup};
@@ -69,7 +69,7 @@ impl<'b, 'n> Builder<'b, 'n> {
         if !self.ignored.is_empty() {
             let names: Vec<_> = self.ignored.into_iter().map(plain).collect();
             let message = format!("ignored, because a Collector runs them: {}", names.join(", "));
-            self.plan.warnings.push(Warning::note("passed_over", "config", message));
+            self.plan.warnings.push(Warning::note("passed_over", "config", message).at(Position::default()));
         }
     }
 

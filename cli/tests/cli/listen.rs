@@ -221,7 +221,8 @@ fn the_inspector_is_served_and_answers_from_its_latest_snapshot() {
     assert_eq!(json!([latest["id"], latest["requests"], latest["spans"]]), json!([2, 130, 799]));
 
     let findings = |id, config| {
-        let question = json!({"ask": "findings", "config": {"text": config, "pipelines": []}, "slow_seconds": 1, "by": []});
+        let question =
+            json!({"ask": "findings", "config": {"text": config, "pipelines": []}, "slow_seconds": 1});
         listener.ask("POST", &format!("/snapshots/{id}"), &[JSON], &question.to_string())
     };
     assert!(findings(2, "").1.contains("119 of 391 requests"));

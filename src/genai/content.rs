@@ -20,6 +20,8 @@ mod vocabulary;
 
 use std::borrow::Cow;
 
+use bstr::ByteSlice;
+
 pub use self::conversation::find_conversations;
 pub use self::credentials::{find_credentials, is_credential_flag};
 pub use self::error_text::without_message;
@@ -74,7 +76,14 @@ pub fn is_metadata(key: &[u8]) -> bool {
 /// Whether a report may show this value, which redaction would leave on an item about a model.
 pub fn is_label(key: &[u8], value: Value<'_>) -> bool {
     matches!(KeyClass::of(key).class(value, Setting::GenAi), Class::Metadata | Class::Other)
-        && value.as_text().is_none_or(|text| matches!(safe_label(text), Cow::Borrowed(_)))
+        && match value {
+            Value::Str(text) => {
+                let is_address = text.rsplit_once_str("@").is_some_and(|(_, domain)| domain.contains(&b'.'));
+                !is_address && matches!(safe_label(text), Cow::Borrowed(_))
+            }
+            Value::Bytes(_) | Value::Array(_) | Value::Map(_) => false,
+            _ => true,
+        }
 }
 
 /// A label's text without credentials and conversations.
@@ -133,10 +142,16 @@ impl KeyClass {
         self.hint == Hint::Id
     }
 
+    /// Whether a key that no list has is named like an error's message, and holds more than a code.
+    pub fn is_error_message(self, value: Value<'_>) -> bool {
+        self.hint == Hint::Error && value.as_text().is_some_and(|text| !is_error_code(text))
+    }
+
     pub fn is_credential(self, value: Value<'_>) -> bool {
         self.hint == Hint::Credential
             && match value {
-                Value::Empty | Value::Bool(_) => false,
+                // A count or a switch. A PIN is longer.
+                Value::Empty | Value::Bool(_) | Value::Double(_) | Value::Int(..1000) => false,
                 Value::Str(text) => !is_blank(text) && !is_switch(text),
                 _ => true,
             }
@@ -145,7 +160,7 @@ impl KeyClass {
     #[inline]
     pub fn class(self, value: Value<'_>, setting: Setting) -> Class {
         match self.list {
-            Some(KeyList::Metadata) if self.hint != Hint::Name || setting < Setting::GenAi => Class::Metadata,
+            Some(KeyList::Metadata) if value.as_text().is_none_or(|text| is_token(text)) => Class::Metadata,
             Some(KeyList::MetadataFamily) if value.as_number().is_some() => Class::Metadata,
             _ => self.judge(value, setting),
         }
@@ -153,7 +168,9 @@ impl KeyClass {
 
     fn judge(self, value: Value<'_>, setting: Setting) -> Class {
         let setting = if self.sign > Sign::None { setting.max(Setting::GenAi) } else { setting };
-        let is_sentence = |text: &[u8]| !is_token(text) && Prose::of(text).is_free_text(Leeway::Listed);
+        let is_sentence = |text: &[u8]| {
+            setting >= Setting::GenAi && !is_literal(text) && Prose::of(text).is_free_text(Leeway::Listed)
+        };
         match self.list {
             Some(KeyList::Metadata) if value.as_text().is_some_and(|text| is_sentence(text)) => {
                 Class::FreeText
@@ -195,8 +212,8 @@ impl KeyClass {
             (Hint::Content, _) if is_payload => Class::Content,
             _ if is_number => Class::Other,
             (Hint::Error, _) if !holds(is_error_code) => Class::ErrorText,
-            _ if is_payload => Class::Content,
             _ if value == Value::Empty || holds(is_blank) => Class::Other,
+            _ if is_payload => Class::Content,
             (Hint::Content | Hint::Sentence, _) => Class::Content,
             (Hint::ContentOrFigure, _) if !holds(is_figure) => Class::Content,
             (Hint::Fields, _) if holds(|text| !is_literal(text)) => Class::Content,

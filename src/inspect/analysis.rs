@@ -48,7 +48,7 @@ pub struct Analysis {
 pub struct Input {
     pub spans: u64,
     traces: u64,
-    data_points: u64,
+    pub data_points: u64,
     pub log_records: u64,
 }
 

@@ -4,6 +4,7 @@ use super::analysis::Answers;
 use super::first_token::Cause;
 use super::histograms::{self, Overview};
 use super::names::Count;
+use super::soundness::Soundness;
 use crate::wording::{plain, quoted, rounded};
 
 #[derive(serde::Serialize)]
@@ -107,9 +108,9 @@ fn tool_loops(answers: &Answers) -> Option<Headline> {
 
 fn soundness(answers: &Answers) -> Option<Headline> {
     let found = &answers.soundness;
-    let item = match (answers.input.spans, answers.input.log_records) {
-        (0, 0) => return None,
-        (_, 0) => "span",
+    let item = match (answers.input.spans, answers.input.log_records, answers.input.data_points) {
+        (0, 0, _) if found.items_with_content == 0 => return None,
+        (_, 0, 0) => "span",
         _ => "record",
     };
     let sum = |rows: &[Count]| rows.iter().map(|row| row.count).sum();
@@ -118,7 +119,7 @@ fn soundness(answers: &Answers) -> Option<Headline> {
             found.items_with_content,
             item,
             "with prompts or other content",
-            "genai_redact removes content before a backend sees it.",
+            "spansieve removes content and credentials before a backend sees them.",
         ),
         (
             sum(&found.unnamed_services),
@@ -136,13 +137,37 @@ fn soundness(answers: &Answers) -> Option<Headline> {
     ];
     let mut flaws = (flaws.into_iter().filter(|(count, ..)| *count > 0))
         .map(|(count, noun, flaw, advice)| (format!("{} {flaw}", counted(count, noun)), advice));
+    let unchecked = unchecked(found, item);
     let Some((title, advice)) = flaws.next() else {
-        let title = "No flaw found in the telemetry".to_owned();
-        let detail = "No content, no unnamed service and no missing parent.".to_owned();
-        return Some(Headline { topic: "soundness", needs_attention: false, title, detail });
+        let title = match unchecked {
+            None => "No flaw found in the telemetry",
+            Some(_) => "Some text could not be checked for prompts",
+        };
+        let parents = if answers.input.spans > 0 { ", no missing parent" } else { "" };
+        let start =
+            unchecked.map_or_else(|| "No".to_owned(), |unchecked| format!("{unchecked} The rest has no"));
+        let detail = format!("{start} content{parents} and no unnamed service.");
+        return Some(Headline {
+            topic: "soundness",
+            needs_attention: false,
+            title: title.to_owned(),
+            detail,
+        });
     };
     let detail = flaws.fold(advice.to_owned(), |detail, (flaw, _)| format!("{detail} Also {flaw}."));
+    let detail = unchecked.into_iter().fold(detail, |detail, unchecked| format!("{detail} {unchecked}"));
     Some(Headline { topic: "soundness", needs_attention: true, title, detail })
+}
+
+/// A sentence on the text that may hold prompts, and of which nothing can tell.
+fn unchecked(found: &Soundness, item: &str) -> Option<String> {
+    let kinds = [
+        (found.unchecked_errors, "error text", "near a model"),
+        (found.unchecked_items, item, "with free text but no sign of a model"),
+    ];
+    let kinds = kinds.into_iter().filter(|(count, ..)| *count > 0);
+    let kinds: Vec<_> = kinds.map(|(count, noun, rest)| format!("{} {rest}", counted(count, noun))).collect();
+    (!kinds.is_empty()).then(|| format!("Not checked for prompts: {}.", kinds.join(", and ")))
 }
 
 /// `36,985`.

@@ -25,6 +25,7 @@ const MAX_LABELS: usize = 64;
 #[derive(Default)]
 pub struct Histograms {
     series: BTreeMap<Identity, RunningSeries>,
+    hidden: HiddenValues,
     /// Points of series beyond the limit.
     pub left_out: u64,
 }
@@ -33,13 +34,13 @@ impl Histograms {
     pub fn add(&mut self, metrics: &Groups<'_, Metric<'_>>) {
         for group in &metrics.resources {
             let (sender, resource) =
-                (Sender::of(&group.resource.attributes), labels(&group.resource.attributes));
+                (Sender::of(&group.resource.attributes), self.hidden.labels(&group.resource.attributes));
             for scope in &group.scopes {
                 let source = Arc::new((resource.clone(), name(scope.scope.name)));
                 for metric in &scope.items {
                     for (attributes, reading) in readings(metric) {
                         let (name, unit, attributes) =
-                            (name(metric.name), name(metric.unit), labels(attributes));
+                            (name(metric.name), name(metric.unit), self.hidden.labels(attributes));
                         let (sender, source) = (sender.clone(), source.clone());
                         self.read(Identity { name, sender, attributes, unit, source }, reading);
                     }
@@ -75,18 +76,25 @@ impl Histograms {
     }
 }
 
-fn labels(attributes: &Attributes<'_>) -> Labels {
-    attributes.iter().take(MAX_LABELS).map(|(key, value)| (name(key), label(key, value))).collect()
-}
+/// Content is never quoted. Each different value gets a number, which keeps its series apart.
+#[derive(Default)]
+struct HiddenValues(BTreeMap<[u8; 32], usize>);
 
-/// Content is never quoted. Two bytes of its hash keep most series apart, and give nothing away.
-fn label(key: &[u8], value: Value<'_>) -> Name {
-    let mut text = shown(value);
-    if content::is_content(key) {
-        text =
-            format!("(content {})", hex::encode(Sha256::digest(text).first_chunk::<2>().unwrap_or(&[0; 2])));
+impl HiddenValues {
+    fn labels(&mut self, attributes: &Attributes<'_>) -> Labels {
+        attributes.iter().take(MAX_LABELS).map(|(key, value)| (name(key), self.label(key, value))).collect()
     }
-    name(text.as_bytes())
+
+    fn label(&mut self, key: &[u8], value: Value<'_>) -> Name {
+        let text = shown(value);
+        if content::is_label(key, value) {
+            return name(text.as_bytes());
+        }
+        let (digest, next) = (Sha256::digest(text).into(), self.0.len() + 1);
+        let has_room = next <= MAX_SERIES || self.0.contains_key(&digest);
+        let number = if has_room { *self.0.entry(digest).or_insert(next) } else { next };
+        name(format!("(content {number})").as_bytes())
+    }
 }
 
 /// None for a metric that is no histogram.

@@ -1,6 +1,7 @@
 //! The little that the analysis keeps of a span until the table of traces lets its trace go.
 
 use super::names::{Name, Sender, name, name_in};
+use crate::genai::content;
 use crate::genai::{CallAttributes, KeyIndex, Side, keys};
 use crate::otlp::{Scope, Span, StatusCode};
 
@@ -26,7 +27,11 @@ impl Outline {
         let wait = wait_of(span);
         let is_clients_wait = wait.is_some() && call.side == Side::Client;
         Self {
-            name: name(span.name),
+            name: if content::is_free_name(span.name) {
+                content::REMOVED.into()
+            } else {
+                name(&content::safe_label(span.name))
+            },
             sender: sender.clone(),
             failed: call.failed,
             // vLLM traces nothing but its requests and the functions that start it.

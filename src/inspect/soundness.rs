@@ -21,7 +21,7 @@ pub struct Soundness {
     dialects: Vec<Count>,
     keys_changed: Vec<Count>,
     /// Where content and credentials are: keys, never their values.
-    pub content: Vec<Count>,
+    content: Vec<Count>,
     /// Spans, log records, metrics and resources.
     pub items_with_content: u64,
     /// Error messages near a model. They can quote a prompt, and nothing can tell whether they do.

@@ -1,3 +1,4 @@
+mod cases;
 mod general_rule;
 mod keep_when;
 

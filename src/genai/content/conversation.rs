@@ -18,7 +18,7 @@ const ROLES: [&str; 9] =
 
 /// Text without one of these holds no conversation, and is read no further.
 const SIGN: &str = r#"(?xi-u)
-    role [\\"']* \x20? (?:=>|[:=]) \s? [\\"'<]* (?:\w+\.)? (?:system|user|assistant|developer|tool|function|model|human|ai)\b
+    (?:role|source|speaker|sender|author) [\\"']* \x20? (?:=>|[:=]) \s? [\\"'<]* (?:\w+\.)? (?:system|user|assistant|developer|tool|function|model|human|ai)\b
     | type [\\"']* \x20? [:=] \x20? [\\"']* (?:human|ai)\b
     | message(?:chunk)? \x20? [({]
     | (?:human|assistant) [\\"']* [:,]
@@ -173,8 +173,10 @@ impl Bracket {
         if field.is_empty() || is_blank(part.text) {
             return false;
         }
+        let is_speaker = is_one_of(field, &["source", "speaker", "sender", "author"])
+            && is_one_of(part.text, &["user", "assistant"]);
         let is_typed = is_one_of(field, &["type"]) && is_one_of(part.text, &["human", "ai"]);
-        if is_typed || is_one_of(field, &["role"]) && is_role(part.text) {
+        if is_typed || is_one_of(field, &["role"]) && is_role(part.text) || is_speaker {
             self.has_role = true;
             self.has_sure_role |= is_one_of(part.text, &["assistant", "human", "ai"]);
         }
@@ -226,6 +228,7 @@ mod tests {
             ("sending [{Role:user Content:a } b ] c}]", "sending #"),
             (r#"role=user content="x y" took=2"#, r##"role=user content="#" took=2"##),
             ("cut [{'role': 'user', 'content': 'x y", "cut #"),
+            ("got [{'source': 'user', 'content': 'x'}]", "got #"),
             ("prompt was Human: x\nAI: y", "prompt was #"),
             ("prompt <|im_start|>user\nx<|im_end|>", "prompt #"),
         ] {

@@ -47,9 +47,9 @@ pub fn find_credentials(text: &[u8]) -> Vec<Range<usize>> {
     if let Some(named) = (!is_token(text)).then(|| NAMED_REGEX.as_ref()).flatten() {
         let mut from = 0;
         while let Some(lead) = named.find_at(text, from) {
-            let value = value_after(text, lead.range());
-            from = value.as_ref().map_or(lead.end(), |value| value.end.max(lead.end()));
-            found.extend(value);
+            let (value, is_credential) = value_after(text, lead.range()).unwrap_or((lead.range(), false));
+            from = value.end.max(lead.end());
+            found.extend(is_credential.then_some(value));
         }
     }
     found
@@ -66,11 +66,11 @@ fn is_random(key: &[u8]) -> bool {
     has_long_run || key.iter().any(u8::is_ascii_digit) && key.iter().any(u8::is_ascii_uppercase)
 }
 
-/// The credential that a match of [`NAMED`] leads to, if it is one.
-fn value_after(text: &[u8], lead: Range<usize>) -> Option<Range<usize>> {
+/// The value that a match of [`NAMED`] leads to, if the name is a credential's, and whether it is a secret.
+fn value_after(text: &[u8], lead: Range<usize>) -> Option<(Range<usize>, bool)> {
     let matched = text.get(lead.clone())?;
     if matched.starts_with(b"://") {
-        return Some(lead.start + matched.rfind_byte(b':')?.max(3) + 1..lead.end - 1);
+        return Some((lead.start + 4 + matched.get(3..)?.find_byte(b':')?..lead.end - 1, true));
     }
     let name_end = lead.start + matched.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
     let (before, name) = split_name(text.get(..name_end)?);
@@ -96,10 +96,13 @@ fn value_after(text: &[u8], lead: Range<usize>) -> Option<Range<usize>> {
         && secret.iter().all(u8::is_ascii_alphabetic)
         && secret.len() < 16
         && text.get(value.end) == Some(&b' ');
-    let is_placeholder = !is_quoted && matches!(secret, [b'?' | b'$' | b':' | b'%' | b'@' | b'=' | b'-', ..]);
+    // As in SQL, in a shell, or where a flag has no value.
+    let is_placeholder = !is_quoted
+        && !in_query
+        && matches!(secret, [b'?' | b'$' | b':' | b'%' | b'@' | b'=' | b'-', rest @ ..] if is_token(rest));
     let is_harmless = is_blank(secret) || is_switch(secret) || secret.iter().all(|byte| *byte == b'*');
     let is_long_enough = is_certain || is_flag || secret.len() >= MIN_BARE_BYTES;
-    (is_long_enough && !is_prose && !is_placeholder && !is_harmless).then_some(value)
+    Some((value, is_long_enough && !is_prose && !is_placeholder && !is_harmless))
 }
 
 /// Parts the name at the end of the text from what comes before it.

@@ -40,7 +40,10 @@ impl Hint {
             () if has_parent(name, &["args", "argument", "arguments", "kwargs", "variables"]) => {
                 Self::Content
             }
+            // What coding agents call their file tools' argument.
+            () if name == b"file_path" => Self::Content,
             () if is_error(before, last) => Self::Error,
+            () if has_fields(before, last) && has_parent(name, &["document", "documents"]) => Self::Content,
             () if has_fields(before, last) => Self::Fields,
             () if last.is_on(WordList::Content) || is_content_pair(before, last) => content(),
             () if last.is(&["useragent"]) || before.is(&["user"]) && last.is(&["agent"]) => Self::UserAgent,
@@ -74,7 +77,7 @@ pub fn is_shape(field: &[u8]) -> bool {
     is_one_of(field, &words)
 }
 
-/// The signs of a model that need no dialect: token counts under their usual names, and a few other names.
+/// The signs of a model that need no dialect: token counts under their usual names, a tool's call, and a prompt.
 pub fn names_model_data(name: &[u8]) -> bool {
     let words: Vec<_> = words_of(tail(name)).collect();
     let has = |wanted: &[&str]| words.iter().any(|word| word.is(wanted));
@@ -82,7 +85,14 @@ pub fn names_model_data(name: &[u8]) -> bool {
     let is_count = has(&["tokens"]) || has(&["token"]) && has(&["count", "usage"]);
     is_count && (has(&["input", "output", "prompt", "completion"]) || last.is(&["in", "out"]))
         || has(&["llm", "genai"]) && (last.is(&["model", "provider"]) || last.is_on(WordList::Content))
-        || before.is(&["system", "user"]) && last.is(&["prompt"])
+        || has(&["tool"]) && (last.is_on(WordList::Content) || before.is(&["call"]) && last.is(&["id"]))
+        || before.is(&["system", "user"]) && last.is(&["prompt", "instruction", "instructions"])
+}
+
+/// Whether it is the key of a tool's name. Other programs have tools too, so this is a weaker sign.
+pub fn names_tool(name: &[u8]) -> bool {
+    let (before, last) = last_two(&words_of(tail(name)).collect::<Vec<_>>());
+    before.is(&["tool"]) && last.is(&["name"])
 }
 
 fn tail(name: &[u8]) -> &[u8] {

@@ -17,7 +17,7 @@ pub enum Leeway {
     Value,
     /// It is a span's or an event's name, or its key ends in a word such as `name`.
     Name,
-    /// A dialect lists its key as metadata, but a library may name a task after its text.
+    /// A dialect lists its key as metadata, but a library may name a task after its text, or an error after its message.
     Listed,
 }
 

@@ -54,10 +54,13 @@ impl ModelScopes {
 }
 
 /// The first word that is no vendor's, the first two, and so on, each in lower case and written together.
+/// `openai_v2` and `autogen-core` are named as their libraries are.
 fn names_in(name: &[u8]) -> impl Iterator<Item = Vec<u8>> {
-    let is_version = |text: &[u8]| text.trim_start_with(|own| own == 'v').iter().all(u8::is_ascii_digit);
+    let is_edition = |text: &[u8]| {
+        text == b"core" || text.trim_start_with(|own| own == 'v').iter().all(u8::is_ascii_digit)
+    };
     let words = words_of(name).skip_while(|word| word.is_on(WordList::Vendor));
-    words.filter(move |word| !is_version(word.text)).take(MAX_WORDS).scan(Vec::new(), |joined, word| {
+    words.filter(move |word| !is_edition(word.text)).take(MAX_WORDS).scan(Vec::new(), |joined, word| {
         joined.extend(word.text.to_ascii_lowercase());
         Some(joined.clone())
     })

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::hint::{Hint, names_model_data, names_request_part};
+use super::hint::{Hint, names_model_data, names_request_part, names_tool};
 use super::{Sign, keys};
 use crate::genai::dialect::ContentKeys;
 use crate::genai::dialects::DIALECTS;
@@ -70,7 +70,7 @@ impl KeyClass {
     pub(super) fn sign_of(name: &[u8]) -> Sign {
         let first_part = name.split_inclusive(|&byte| byte == b'.').next().unwrap_or(name);
         if !MODEL_KEYS.contains_key(first_part) && !names_model_data(name) {
-            Sign::None
+            if names_tool(name) { Sign::Item } else { Sign::None }
         } else if keys::SET_BY_APPLICATIONS.iter().any(|start| name.starts_with(start.as_bytes())) {
             Sign::Item
         } else {

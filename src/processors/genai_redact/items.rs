@@ -125,7 +125,7 @@ impl<'a> Pass<'a, '_> {
                 }
             }
             // These come last, so that `keep_when` sees them as they were sent.
-            (self.rules, self.is_near_model) = (self.settings.rules, false);
+            (self.rules, self.trace_id) = (self.settings.rules, None);
             let before = self.removals.contents;
             scopes.iter_mut().for_each(|group| self.attributes(&mut group.scope.attributes, Setting::Plain));
             self.attributes(&mut resource.attributes, Setting::Plain);
@@ -139,7 +139,7 @@ impl<'a> Pass<'a, '_> {
 
     fn span(&mut self, span: &mut Span<'a>, setting: Setting) {
         let is_about_model = setting > Setting::Plain;
-        self.is_near_model = is_about_model || self.shared.traces.is_about_model(span.trace_id);
+        self.trace_id = Some(span.trace_id);
         if is_about_model {
             // Loops are found by this fingerprint, once the arguments are gone.
             genai::fingerprint_tool_call(span, &mut self.shared.keys);
@@ -148,8 +148,10 @@ impl<'a> Pass<'a, '_> {
             is_about_model && content::is_named_after_content(span, &mut self.class_of());
         self.attributes(&mut span.attributes, setting);
         self.span_name(span, setting, is_named_after_content);
-        let errors = self.treatment(Class::ErrorText, setting);
-        span.status.message = self.text("status messages", Class::ErrorText, span.status.message, errors);
+        if !span.status.message.is_empty() {
+            let errors = self.treatment(Class::ErrorText, setting);
+            span.status.message = self.text("status messages", Class::ErrorText, span.status.message, errors);
+        }
         for event in &mut span.events {
             let setting = setting.of_event(event.name);
             self.attributes(&mut event.attributes, setting);

@@ -8,7 +8,7 @@ use super::settings::{RedactSettings, Treatment, Treatments};
 use super::values;
 use crate::Timestamp;
 use crate::genai::content::{self, Class, ClassOf, KeyClass, Setting};
-use crate::otlp::{Arena, Array, Attribute, Attributes, Map, Revision, Text, Value};
+use crate::otlp::{Arena, Array, Attribute, Attributes, Map, Revision, Text, TraceId, Value};
 use crate::processors::{Context, Shared};
 
 pub struct Pass<'a, 'p> {
@@ -19,8 +19,8 @@ pub struct Pass<'a, 'p> {
     pub now: Timestamp,
     /// Those of the item in hand.
     pub rules: Treatments,
-    /// The item in hand is a span in a trace about a model, whose errors may quote a prompt.
-    pub is_near_model: bool,
+    /// That of the span in hand. In a trace about a model, any error may quote a prompt.
+    pub trace_id: Option<TraceId>,
     /// What would be removed from the attributes in hand is hashed, if there is a key for that.
     pub prefers_hashes: bool,
 }
@@ -39,7 +39,7 @@ impl<'a, 'p> Pass<'a, 'p> {
             arena,
             now,
             rules,
-            is_near_model: false,
+            trace_id: None,
             prefers_hashes: false,
         }
     }
@@ -80,6 +80,7 @@ impl<'a, 'p> Pass<'a, 'p> {
         let class = match named.class(value, setting) {
             Class::Credential => Class::Credential,
             _ if is_listed => Class::Content,
+            Class::Other if named.is_error_message(value) && self.is_near_model() => Class::ErrorText,
             Class::Content | Class::FreeText if !is_known && dimensions.iter().any(|own| key == own) => {
                 Class::Other
             }
@@ -106,11 +107,15 @@ impl<'a, 'p> Pass<'a, 'p> {
 
     #[inline]
     pub fn treatment(&self, class: Class, setting: Setting) -> Treatment {
-        let is_quoting = class == Class::ErrorText && self.is_near_model;
+        let is_quoting = class == Class::ErrorText && setting < Setting::GenAi && self.is_near_model();
         match self.rules.of(class, if is_quoting { Setting::GenAi } else { setting }) {
             Treatment::Remove if self.prefers_hashes && self.settings.hasher.is_some() => Treatment::Hash,
             treatment => treatment,
         }
+    }
+
+    fn is_near_model(&self) -> bool {
+        self.trace_id.is_some_and(|id| self.shared.traces.is_about_model(id))
     }
 
     /// The fields of a map are judged as attributes are.

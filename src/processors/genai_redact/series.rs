@@ -3,7 +3,7 @@
 //! A backend would take them for one series, and show the value of only one. So the second and later ones
 //! get a number in that label, in the order in which they are first seen. The number says nothing of the value.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hashlink::LruCache;
 
@@ -85,7 +85,7 @@ impl SeriesNumbers {
 
 /// Puts the number in the first by name of the labels that were changed.
 fn add_number<'a>(labels: &mut Attributes<'a>, sent: &Attributes<'a>, number: u64, arena: &'a Arena) {
-    let left: std::collections::BTreeMap<_, _> = labels.iter().collect();
+    let left: BTreeMap<_, _> = labels.iter().collect();
     let changed = sent.iter().filter(|(key, value)| left.get(key) != Some(value)).map(|(key, _)| key);
     let Some(key) = changed.min() else { return };
     let rest = labels.get(key).and_then(Value::as_text).unwrap_or(text(content::REMOVED));

@@ -125,6 +125,39 @@ fn errors_lose_their_messages_only_in_a_trace_about_a_model() {
 }
 
 #[test]
+fn an_error_under_an_unknown_key_loses_its_message_there_too() {
+    let own = json!({"http.error": format!("KeyError: {TEXT}"), "last_error": "timeout", "note": TEXT});
+    let spans =
+        run("", &[spans_of("shop", "acme", vec![call(1)]), spans_of("edge", "http", vec![span(1, &own)])])
+            .spans();
+    assert_eq!(
+        object(&spans[1].attributes),
+        json!({"http.error": "KeyError", "last_error": "timeout", "note": TEXT})
+    );
+}
+
+#[test]
+fn any_mix_of_syntax_passes_and_no_prefixed_key_in_it() {
+    let pieces: Vec<_> =
+        r#"{ } [ ] ( ) " ' \ \" : = , role user content password --token ://a:b@ Human: 語 \u12 ` at Error"#
+            .split(' ')
+            .chain([" ", "\n", " sk-CANARY0123456789abcdefgh "])
+            .collect();
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut requests = Vec::new();
+    for trace in 0..200 {
+        let text: String = (0..random.usize(..40)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+        let own = json!({"note": text, "exception.message": text});
+        let spans = vec![Span { name: text.clone(), ..span(trace, &own) }];
+        requests
+            .extend([spans_of("shop", ["shop", "agno"][trace as usize % 2], spans), log_line("agno", &text)]);
+    }
+    let run = run("processors: {}", &requests);
+    assert_eq!((run.spans().len(), run.logs().len()), (200, 200));
+    assert!(!format!("{:?}{:?}", run.spans(), run.logs()).contains("CANARY"));
+}
+
+#[test]
 fn a_library_s_log_lines_keep_their_leading_words_and_an_application_s_more() {
     let line = format!("Running the tool with input: '{TEXT}'");
     let body = |logger, line: &str| {

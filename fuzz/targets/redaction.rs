@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use serde_json::json;
+use serde_json::{Value, json};
 use spansieve::{Encoding, Signal};
 
 const CONFIGS: [&str; 3] = [
@@ -15,8 +15,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let value = json!({"stringValue": text});
     let attributes =
         json!(["note", "exception.stacktrace", text].map(|key| json!({"key": key, "value": value})));
-    let in_scopes =
-        |field: &str, item| ["shop", "agno"].map(|name| json!({"scope": {"name": name}, field: [&item]}));
+    let in_scopes = |field: &str, item: Value| {
+        ["shop", "agno"].map(|name| json!({"scope": {"name": name}, field: [&item]}))
+    };
     let spans = in_scopes("spans", json!({"name": text, "attributes": attributes}));
     let records = in_scopes("logRecords", json!({"body": value}));
     let requests = [

@@ -122,10 +122,13 @@ fn is_in_content(words: &[u8], attributes: &Attributes<'_>, class_of: &mut impl 
 }
 
 impl KeyClass {
-    /// The class of some text under this key, on an item that has nothing to do with a model.
+    /// The class that follows from the key alone, on an item that has nothing to do with a model.
     pub fn class_anywhere(self) -> Class {
         match self.list {
             Some(KeyList::Namespace | KeyList::Dump) | None if self.hint != Hint::Credential => Class::Other,
+            // Whether such a key stays depends on its value: `llm.token_count.prompt` is a number.
+            Some(KeyList::MetadataFamily) if self.hint == Hint::Content => Class::Other,
+            Some(KeyList::MetadataFamily) if self.hint != Hint::Credential => Class::Metadata,
             _ => self.class("text".into(), Setting::Plain),
         }
     }

@@ -132,10 +132,10 @@ impl MessageReader<'_> {
                 let bracket = Bracket { start, is_list, is_request_part, has_role, ..Bracket::default() };
                 self.open.push(Bracket { has_sure_role: has_role, ..bracket });
             }
-            Syntax::Quoted if self.quoting < MAX_QUOTING => {
-                if !find(&unquoted(part.text), self.quoting + 1).is_empty() {
-                    self.found.push(part.range.clone());
-                }
+            Syntax::Quoted
+                if self.quoting < MAX_QUOTING && !find(&unquoted(part.text), self.quoting + 1).is_empty() =>
+            {
+                self.found.push(part.range.clone());
             }
             _ => {}
         }

@@ -215,7 +215,8 @@ fn series_stay_apart_when_a_label_goes_and_no_hash_is_made_without_a_key() {
         )
     };
     let [a, b, none] = [json!({"prompt": "a"}), json!({"prompt": "b"}), json!({})];
-    let requests = [batch(&[a.clone(), b.clone()]), batch(&[b.clone()]), batch(&[a.clone(), none.clone()])];
+    let requests =
+        [batch(&[a.clone(), b.clone()]), batch(std::slice::from_ref(&b)), batch(&[a.clone(), none.clone()])];
     let [second, third] = ["[REMOVED] 2", "[REMOVED] 3"].map(|label| json!({"prompt": label}));
     assert_eq!(labels(&run(&redact(""), &requests)), [none.clone(), second.clone(), second, third, none]);
 
@@ -254,6 +255,9 @@ fn sampler_reading(key: &str) -> String {
 fn a_policy_that_reads_content_after_the_default_redaction_is_refused() {
     let error = config_error(&sampler_reading("gen_ai.prompt"));
     assert!(error.line == 3 && error.message.contains("list genai_redact after"), "{error}");
+    for count in ["llm.token_count.prompt", "gen_ai.latency.output"] {
+        assert_eq!(run(&sampler_reading(count), &[]).warnings(), []);
+    }
     let config = sampler_reading("gen_ai.prompt") + "  genai_redact:";
     let kept = run(&config, &[traces(vec![span(1, &json!({"gen_ai.prompt": TEXT}))])]).spans();
     assert!(kept.len() == 1 && kept[0].attributes.is_empty());

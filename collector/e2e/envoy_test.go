@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -14,6 +16,8 @@ import (
 
 	"spansieve/collector/e2e/rig"
 )
+
+var jsonHeader = http.Header{"Content-Type": {"application/json"}}
 
 func startEnvoy(t *testing.T, backend *rig.Backend, edits ...rig.Edit) *rig.Host {
 	envoy, err := rig.StartEnvoy(backend, edits...)
@@ -58,7 +62,7 @@ func TestEnvoyKeepsALargeRequestInOnePiece(t *testing.T) {
 	}
 }
 
-func TestEnvoyRefusesWhatItCannotProcessAndPassesOtherTraffic(t *testing.T) {
+func TestEnvoyRefusesWhatItCannotProcess(t *testing.T) {
 	backend := startBackend(t)
 	envoy := startEnvoy(t, backend)
 	var oversized bytes.Buffer
@@ -90,15 +94,75 @@ func TestEnvoyRefusesWhatItCannotProcessAndPassesOtherTraffic(t *testing.T) {
 	err = conn.Invoke(t.Context(), "/opentelemetry.proto.collector.trace.v1.TraceService/Export", wrapperspb.String("\x0a\x7f"), &wrapperspb.StringValue{})
 	require.Equal(t, codes.InvalidArgument, status.Code(err), err)
 	require.Empty(t, backend.Take())
-	require.NoError(t, envoy.AwaitLog("refused an OTLP request"))
+	require.NoError(t, envoy.AwaitLog("refused a request"))
 
-	chat := `{"gen_ai.prompt": "` + canary + `"}`
-	code, echo, err := envoy.Post("/v1/chat/completions", http.Header{"Content-Type": {"application/json"}}, []byte(chat))
-	require.NoError(t, err)
-	require.Equal(t, http.StatusOK, code)
-	require.Equal(t, chat, string(echo))
 	require.NoError(t, envoy.Send(rig.Transport{}, read(t, vllmTraces)[0]))
 	require.Len(t, backend.Take(), 1)
+}
+
+func TestEnvoySendsNoByteOfARefusedBodyUpstream(t *testing.T) {
+	bodies := make(chan []byte, 10)
+	upstream := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); len(body) > 0 {
+			bodies <- body
+		}
+	}))
+	envoy := startEnvoy(t, &rig.Backend{Address: upstream.Listener.Addr().String()}, rig.WithDefaultBuffer)
+	// Long enough to come in many pieces, after the headers have gone ahead.
+	for repeats, want := range map[int]int{500_000: http.StatusBadRequest, 1_100_000: http.StatusRequestEntityTooLarge} {
+		code, reply, err := envoy.Post("/v1/traces", jsonHeader, bytes.Repeat([]byte("x"), repeats))
+		require.NoError(t, err)
+		require.Equal(t, want, code, "%s", reply)
+	}
+	upstream.Close()
+	require.Empty(t, bodies)
+}
+
+func TestEnvoyNamesTheBufferThatIsTooSmall(t *testing.T) {
+	envoy := startEnvoy(t, startBackend(t), rig.WithDefaultBuffer)
+	require.Error(t, envoy.Send(rig.Transport{}, rig.Merge(read(t, vllmTraces, vllmTraces, vllmTraces))))
+	require.NoError(t, envoy.AwaitLog("raise per_connection_buffer_limit_bytes"))
+}
+
+// The backend echoes a body that is not OTLP.
+func TestEnvoyPassesOtherBodiesOnlyUnderListedPaths(t *testing.T) {
+	const body = `{"gen_ai.prompt": "` + canary + `"}`
+	for listed, passes := range map[string]map[string]bool{
+		"":                   {"/": false, "/otlp": false, "/v1/chat/completions": false, "/api/v2/spans": false},
+		"/v1/chat/, /health": {"/v1/chat/completions?n=1": true, "/health": true, "/v1/chats": false, "/v1/chat/../../otlp": false},
+		"/":                  {"/": true, "/otlp": true},
+	} {
+		envoy := startEnvoy(t, startBackend(t), rig.WithVariable("SPANSIEVE_PASS_PATHS", listed))
+		for path, passes := range passes {
+			code, reply, err := envoy.Post(path, jsonHeader, []byte(body))
+			require.NoError(t, err)
+			if passes {
+				require.Equal(t, body, string(reply), path)
+			} else {
+				require.Equal(t, http.StatusNotFound, code, path)
+				require.Contains(t, string(reply), "SPANSIEVE_PASS_PATHS")
+			}
+		}
+		code, _, err := envoy.Post("/no-body", nil, nil)
+		require.NoError(t, err)
+		require.Equal(t, http.StatusOK, code)
+		// A listed path does not switch the checks off for OTLP.
+		code, _, err = envoy.Post("/v1/chat/v1/traces", jsonHeader, []byte(body))
+		require.NoError(t, err)
+		require.Equal(t, http.StatusBadRequest, code)
+		envoy.Kill()
+	}
+}
+
+// A sender tries again when the backend has refused its request, and only the second copy is stored.
+func TestEnvoyRewritesARetryAsItDidTheFirstTry(t *testing.T) {
+	backend, requests := startBackend(t), read(t, agentTraces)
+	envoy := startEnvoy(t, backend)
+	for _, request := range requests {
+		require.NoError(t, envoy.Send(rig.Transport{}, request, request))
+		got := backend.Take()
+		require.NoError(t, rig.Compare(got[1:], got[:1]))
+	}
 }
 
 func TestEnvoyWarnsOfAPolicyThatKeepsNothing(t *testing.T) {
@@ -125,16 +189,23 @@ func TestEnvoyRefusesARequestThatAProcessorFailsOn(t *testing.T) {
 		"processors: {transform: {error_mode: propagate, trace_statements: ['set(span.name, 1 / 0)']}}"))
 	span := `{"resourceSpans": [{"scopeSpans": [{"spans": [{"name": "chat"}]}]}]}`
 	for body, want := range map[string]int{span: http.StatusBadRequest, "{}": http.StatusOK} {
-		code, reply, err := envoy.Post("/v1/traces", http.Header{"Content-Type": {"application/json"}}, []byte(body))
+		code, reply, err := envoy.Post("/v1/traces", jsonHeader, []byte(body))
 		require.NoError(t, err)
 		require.Equal(t, want, code, "%s", reply)
 	}
 }
 
-func TestEnvoyRefusesToHoldData(t *testing.T) {
-	for _, config := range []string{readText(t, vllmConfig), "processors: {genai_metrics: }"} {
+func TestEnvoyRefusesAConfigThatWouldGiveWrongResults(t *testing.T) {
+	for config, want := range map[string]string{
+		readText(t, vllmConfig):                           "Collector",
+		"processors: {genai_metrics: }":                   "Collector",
+		"processors: {cumulativetodelta: }":               "line 1.*wrong deltas.*Collector",
+		`{"processors": {"genai": {}, "genai_cost": {}}}`: "order of its processors.*pipelines",
+	} {
 		_, err := rig.StartEnvoy(startBackend(t), rig.WithConfig(config))
-		require.Error(t, err)
-		require.Regexp(t, "bad config: .*Collector", err.Error())
+		require.Error(t, err, config)
+		require.Regexp(t, "bad config: .*"+want, err.Error())
 	}
+	_, err := rig.StartEnvoy(startBackend(t), rig.WithVariable("SPANSIEVE_PASS_PATHS", "*"))
+	require.ErrorContains(t, err, `"/" for all`)
 }

@@ -40,8 +40,6 @@ static_resources:
                       config:
                         name: spansieve
                         failure_policy: FAIL_RELOAD
-                        # Required: the headers wait until the body has been checked.
-                        allow_on_headers_stop_iteration: true
                         vm_config:
                           runtime: envoy.wasm.runtime.v8
                           code:

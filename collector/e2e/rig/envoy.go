@@ -20,6 +20,18 @@ func WithConfig(config string) Edit {
 	return Edit{regexp.MustCompile(`value: \|\n( {28}.*\n)+`), "value: " + strconv.Quote(config) + "\n"}
 }
 
+// WithVariable sets one variable of the filter's environment.
+func WithVariable(name, value string) Edit {
+	variables := fmt.Sprintf("environment_variables: {key_values: {%s: %q}}", name, value)
+	return Edit{regexp.MustCompile(`vm_config:\n`), "vm_config:\n" + strings.Repeat(" ", 26) + variables + "\n"}
+}
+
+// WithFile puts another Envoy config in the example's place. It must come before other edits.
+func WithFile(text string) Edit { return Edit{regexp.MustCompile(`(?s).+`), text} }
+
+// WithDefaultBuffer leaves Envoy its own limit of 1 MiB for a request.
+var WithDefaultBuffer = Edit{regexp.MustCompile(`per_connection_buffer_limit_bytes: \d+`), ""}
+
 // WithoutFilter leaves a bare proxy.
 var WithoutFilter = Edit{regexp.MustCompile(`(?s)- name: spansieve\n.*- name: router`), "- name: router"}
 

@@ -1,4 +1,4 @@
-//! An OTLP export as HTTP and gRPC carry it: paths, content types, compression and framing.
+//! The body of an OTLP export as HTTP and gRPC carry it: compression and framing.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -9,37 +9,13 @@ use serde_json::value::RawValue;
 use spansieve::{Encoding, Signal};
 
 use crate::refusal::Refusal;
+use crate::transport::Transport;
 
 /// The core's limit on one batch. Inflating stops there, so that a small body cannot fill the memory.
 const MAX_INFLATED_BYTES: u64 = 64 << 20;
 
-/// How a path ends, and the signal that it carries. A gateway may put a prefix before it.
-const PATHS: [(&str, Signal); 6] = [
-    ("/v1/traces", Signal::Traces),
-    ("/v1/metrics", Signal::Metrics),
-    ("/v1/logs", Signal::Logs),
-    ("/opentelemetry.proto.collector.trace.v1.TraceService/Export", Signal::Traces),
-    ("/opentelemetry.proto.collector.metrics.v1.MetricsService/Export", Signal::Metrics),
-    ("/opentelemetry.proto.collector.logs.v1.LogsService/Export", Signal::Logs),
-];
-
 #[derive(Clone, Copy)]
-pub enum Transport {
-    Http(Encoding),
-    Grpc,
-}
-
-impl Transport {
-    pub fn compression_header(self) -> &'static str {
-        match self {
-            Self::Http(_) => "content-encoding",
-            Self::Grpc => "grpc-encoding",
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-enum Compression {
+pub enum Compression {
     Identity,
     Gzip,
     Deflate,
@@ -50,65 +26,10 @@ enum Compression {
 pub struct Export {
     pub signal: Signal,
     pub transport: Transport,
-    compression: Compression,
-}
-
-pub enum Traffic {
-    Export(Export),
-    /// Telemetry that we cannot process, and so must not pass on.
-    Unreadable(Transport, Refusal),
-    Other,
-}
-
-impl Traffic {
-    /// `header` gives a request header's value, or an empty text.
-    pub fn of(header: impl Fn(&str) -> String) -> Self {
-        let target = header(":path");
-        let path = target.split('?').next().unwrap_or_default().trim_end_matches('/');
-        let signal = PATHS.iter().find(|(end, _)| path.ends_with(end)).map(|&(_, signal)| signal);
-        // OTel Arrow carries the same spans in another form. Told no, its exporter falls back to OTLP.
-        if header(":method") != "POST" || (signal.is_none() && !path.starts_with("/opentelemetry.proto.")) {
-            return Self::Other;
-        }
-
-        let content_type = header("content-type").to_ascii_lowercase();
-        let transport = match content_type.split(';').next().unwrap_or_default().trim() {
-            "application/x-protobuf" | "application/protobuf" => Transport::Http(Encoding::Protobuf),
-            "application/json" => Transport::Http(Encoding::Json),
-            "application/grpc" | "application/grpc+proto" => Transport::Grpc,
-            other => {
-                let is_grpc = other.starts_with("application/grpc");
-                let transport = if is_grpc { Transport::Grpc } else { Transport::Http(Encoding::Json) };
-                let known = "application/x-protobuf, application/json or application/grpc";
-                let message = format!("the content type is {other:?}, and must be {known}");
-                return Self::Unreadable(transport, Refusal::unsupported_format(message));
-            }
-        };
-        let Some(signal) = signal else {
-            let message = format!("{path:?} is not OTLP traces, metrics or logs");
-            return Self::Unreadable(transport, Refusal::unsupported_service(message));
-        };
-        let compression = match header(transport.compression_header()).to_ascii_lowercase().trim() {
-            "" | "identity" => Compression::Identity,
-            "gzip" => Compression::Gzip,
-            "deflate" => Compression::Deflate,
-            other => {
-                let message = format!("the compression is {other:?}, and must be gzip, deflate or none");
-                return Self::Unreadable(transport, Refusal::unsupported_format(message));
-            }
-        };
-        Self::Export(Export { signal, transport, compression })
-    }
+    pub compression: Compression,
 }
 
 impl Export {
-    pub fn encoding(self) -> Encoding {
-        match self.transport {
-            Transport::Http(encoding) => encoding,
-            Transport::Grpc => Encoding::Protobuf,
-        }
-    }
-
     /// The OTLP request in a body.
     pub fn unwrap(self, body: &[u8]) -> Result<Cow<'_, [u8]>, Refusal> {
         let (compression, bytes) = match self.transport {

@@ -7,13 +7,20 @@ use std::time::Duration;
 use proxy_wasm::traits::{Context, HttpContext, RootContext};
 use proxy_wasm::types::{Action, ContextType};
 
-use crate::export::{Export, Traffic, Transport};
+use crate::export::Export;
 use crate::refusal::Refusal;
+use crate::setup;
+use crate::traffic::{PassPaths, Traffic};
+use crate::transport::Transport;
 use crate::worker::Worker;
+
+/// Envoy's own reason for a reply, when a body does not fit its buffer.
+const BUFFER_OVERFLOW: &[u8] = b"request_payload_too_large";
 
 #[derive(Default)]
 pub struct Plugin {
     worker: Option<Rc<RefCell<Worker>>>,
+    pass_paths: Rc<PassPaths>,
 }
 
 impl Context for Plugin {}
@@ -21,10 +28,18 @@ impl Context for Plugin {}
 impl RootContext for Plugin {
     /// Returning false makes Envoy reject its own config.
     fn on_configure(&mut self, _: usize) -> bool {
-        let worker = Worker::new(&self.get_plugin_configuration().unwrap_or_default());
-        self.worker = worker.inspect_err(|error| log::error!("{error}")).ok().map(|w| Rc::new(w.into()));
-        self.set_tick_period(Duration::from_secs(1));
-        self.worker.is_some()
+        match setup::load(&self.get_plugin_configuration().unwrap_or_default()) {
+            Ok((pipeline, pass_paths)) => {
+                self.worker = Some(Rc::new(Worker::new(pipeline).into()));
+                self.pass_paths = pass_paths.into();
+                self.set_tick_period(Duration::from_secs(1));
+                true
+            }
+            Err(error) => {
+                log::error!("{error}");
+                false
+            }
+        }
     }
 
     fn on_tick(&mut self) {
@@ -38,20 +53,22 @@ impl RootContext for Plugin {
     }
 
     fn create_http_context(&self, _: u32) -> Option<Box<dyn HttpContext>> {
-        Some(Box::new(Filter { worker: self.worker.clone()?, state: State::Passing }))
+        let (worker, pass_paths) = (self.worker.clone()?, self.pass_paths.clone());
+        Some(Box::new(Filter { worker, pass_paths, state: State::Passing }))
     }
 }
 
 struct Filter {
     worker: Rc<RefCell<Worker>>,
+    pass_paths: Rc<PassPaths>,
     state: State,
 }
 
 #[derive(Clone, Copy)]
 enum State {
-    /// Not OTLP, or rewritten already.
+    /// It has no body, is listed to pass, or has been rewritten.
     Passing,
-    /// The headers wait for the whole body, so that nothing of a refused request goes upstream.
+    /// Envoy buffers the body until it is whole, so that no byte of a refused one goes upstream.
     Collecting {
         export: Export,
         bytes: usize,
@@ -68,10 +85,6 @@ impl Filter {
             Err(refusal) => return self.refuse(export.transport, &refusal),
         };
         self.set_http_request_body(0, bytes, &rewritten);
-        self.remove_http_request_header(export.transport.compression_header());
-        if self.get_http_request_header_bytes("content-length").is_some() {
-            self.set_http_request_header("content-length", Some(&rewritten.len().to_string()));
-        }
         self.state = State::Passing;
         Action::Continue
     }
@@ -88,17 +101,24 @@ impl Context for Filter {}
 
 impl HttpContext for Filter {
     fn on_http_request_headers(&mut self, _: usize, has_no_body: bool) -> Action {
+        if has_no_body {
+            return Action::Continue;
+        }
         let header = |name: &str| {
             String::from_utf8_lossy(&self.get_http_request_header_bytes(name).unwrap_or_default())
                 .into_owned()
         };
-        match Traffic::of(header) {
-            Traffic::Unreadable(transport, refusal) => self.refuse(transport, &refusal),
-            Traffic::Export(export) if !has_no_body => {
+        match Traffic::of(header, &self.pass_paths) {
+            Traffic::Refused(transport, refusal) => self.refuse(transport, &refusal),
+            Traffic::Passed => Action::Continue,
+            // The headers go ahead, less those that the rewrite makes untrue. If they paused, Envoy would
+            // withhold the body unless allow_on_headers_stop_iteration is set, which Istio never does.
+            Traffic::Export(export) => {
+                self.remove_http_request_header("content-length");
+                self.remove_http_request_header(export.transport.compression_header());
                 self.state = State::Collecting { export, bytes: 0 };
-                Action::Pause
+                Action::Continue
             }
-            Traffic::Export(_) | Traffic::Other => Action::Continue,
         }
     }
 
@@ -127,16 +147,11 @@ impl HttpContext for Filter {
         }
     }
 
-    /// The request is over. If we still wait for its body, Envoy or the sender has given up on it.
+    /// Envoy refuses a body that overflows its buffer without calling the filter, and logs nothing.
     fn on_log(&mut self) {
-        let State::Collecting { bytes, .. } = self.state else { return };
-        let message = if bytes == 0 {
-            "its body never reached the filter; is allow_on_headers_stop_iteration: true set?".to_owned()
-        } else {
-            format!(
-                "it ended after {bytes} bytes; is the listener's per_connection_buffer_limit_bytes too low?"
-            )
-        };
-        self.worker.borrow_mut().note_refusal(&Refusal::malformed(message));
+        if self.get_property(vec!["response", "code_details"]).as_deref() == Some(BUFFER_OVERFLOW) {
+            let message = "its body does not fit Envoy's buffer; raise per_connection_buffer_limit_bytes";
+            self.worker.borrow_mut().note_refusal(&Refusal::too_large(message));
+        }
     }
 }

@@ -9,7 +9,10 @@
 mod export;
 mod filter;
 mod refusal;
+mod setup;
 mod stats;
+mod traffic;
+mod transport;
 mod wasi;
 mod worker;
 

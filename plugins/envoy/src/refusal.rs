@@ -4,7 +4,7 @@ use proxy_wasm::hostcalls;
 use proxy_wasm::types::GrpcStatusCode;
 use spansieve::{BatchError, Encoding};
 
-use crate::export::Transport;
+use crate::transport::Transport;
 
 pub struct Refusal {
     http_status: u32,

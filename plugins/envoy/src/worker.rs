@@ -2,18 +2,11 @@
 
 use std::time::SystemTime;
 
-use spansieve::{Options, Output, Pipeline, Severity, Timestamp};
+use spansieve::{Output, Pipeline, Severity, Timestamp};
 
 use crate::export::Export;
 use crate::refusal::Refusal;
 use crate::stats::Stats;
-use crate::wasi;
-
-/// Chooses among several `service.pipelines`: names with commas between them.
-const PIPELINE_VARIABLE: &str = "SPANSIEVE_PIPELINE";
-
-/// More than any request can grow to, since it must leave in one piece.
-const NEVER_SPLIT: usize = 1 << 30;
 
 pub struct Worker {
     pipeline: Pipeline,
@@ -27,36 +20,20 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn new(config: &[u8]) -> Result<Self, String> {
-        let config = str::from_utf8(config).map_err(|error| format!("the config is not text: {error}"))?;
-        let mut options = Options::new(wasi::seed().ok_or("the host gave no random seed")?);
-        options.set_can_hold(false).set_max_batch_bytes(NEVER_SPLIT);
-        for (name, value) in wasi::environment().ok_or("the host gave no environment")? {
-            if name == PIPELINE_VARIABLE {
-                for pipeline in value.split(',') {
-                    options.select_pipeline(pipeline.trim());
-                }
-            }
-            options.set_env(name, value);
-        }
-        let bad_config = |error| format!("bad config: {error}");
-        if let Some(file) = Pipeline::named_files(config, &options).map_err(bad_config)?.first() {
-            return Err(format!("the config names the file {file:?}, and an Envoy filter cannot read files"));
-        }
-        let pipeline = Pipeline::new(config, &options).map_err(bad_config)?;
-
+    pub fn new(pipeline: Pipeline) -> Self {
         let mut stats = Stats::default();
         stats.publish(&pipeline.report().counters);
         stats.add("requests_refused_total", &[], 0);
         stats.add("warnings_total", &["zero_kept"], 0);
-        Ok(Self { pipeline, stats, failed: [0.0; 3], has_traffic: false, has_logged_refusal: false })
+        Self { pipeline, stats, failed: [0.0; 3], has_traffic: false, has_logged_refusal: false }
     }
 
     /// The body to send upstream in place of `body`.
     pub fn rewrite(&mut self, export: Export, body: &[u8], now: SystemTime) -> Result<Vec<u8>, Refusal> {
         self.has_traffic = true;
         let request = export.unwrap(body)?;
-        let mut output = self.pipeline.process(export.signal, export.encoding(), &request, timestamp(now))?;
+        let mut output =
+            self.pipeline.process(export.signal, export.transport.encoding(), &request, timestamp(now))?;
         let mut requests = Vec::new();
         loop {
             self.log(&output);
@@ -84,7 +61,7 @@ impl Worker {
     pub fn note_refusal(&mut self, refusal: &Refusal) {
         self.stats.add("requests_refused_total", &[], 1);
         if !std::mem::replace(&mut self.has_logged_refusal, true) {
-            log::warn!("refused an OTLP request: {}", refusal.message);
+            log::warn!("refused a request: {}", refusal.message);
         }
     }
 

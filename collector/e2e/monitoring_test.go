@@ -60,12 +60,18 @@ func TestTheDashboardCountsEveryDollarOnce(t *testing.T) {
 		byTenant = append(byTenant, map[string]any{"labels": fmt.Sprintf(`{tenant_id=%q}`, tenant), "value": cost.inRange})
 		total += cost.inRange
 	}
+	// A derived metric gets a prefix once its service is seen to send the same, and goes on counting.
+	const tokens = `gen_ai_client_token_usage_sum{otel_scope_name="spansieve", gen_ai_token_type="input"}`
+	series = append(series, map[string]any{"series": tokens, "values": "0+1x90 stale"},
+		map[string]any{"series": "spansieve_" + tokens, "values": "_x91 91+1x29"})
+
 	queries := dashboardQueries(t, "2m")
 	test, err := json.Marshal(map[string]any{"tests": []any{map[string]any{
 		"input_series": series,
 		"promql_expr_test": []any{
 			map[string]any{"expr": queries["Cost by tenant"][0], "eval_time": "2h", "exp_samples": byTenant},
 			map[string]any{"expr": queries["Cost"][0], "eval_time": "2h", "exp_samples": []any{map[string]any{"value": total}}},
+			map[string]any{"expr": queries["Input tokens"][0], "eval_time": "2h", "exp_samples": []any{map[string]any{"value": 60}}},
 		},
 	}}})
 	require.NoError(t, err)
@@ -104,8 +110,9 @@ func TestDashboardAndAlertsFindTheirSeries(t *testing.T) {
 	recordings := []rig.Request{rig.Merge(read(t, vllmTraces)), rig.Merge(read(t, agentTraces))}
 	require.NoError(t, collector.Send(rig.Transport{GRPC: true}, recordings[0]))
 	for _, fact := range []string{
-		`sum(gen_ai_client_token_usage_sum{otel_scope_name="spansieve", gen_ai_token_type="input"}) == 36985`,
-		`sum(gen_ai_server_time_to_first_token_seconds_count{otel_scope_name="spansieve"}) == 391`,
+		dashboardQueries(t, "4s")["Input tokens"][0] + " == 36985",
+		// The scrape has a metric of this name too, so the derived one has a prefix.
+		`sum(spansieve_gen_ai_server_time_to_first_token_seconds_count) == 391`,
 		`sum(otelcol_spansieve_traces_decided_total) == 404`,
 		`sum(otelcol_spansieve_policy_matched_total{policy="slow-first-token"}) == 117`,
 	} {
@@ -192,7 +199,7 @@ func dashboardQueries(t *testing.T, rateInterval string) map[string][]string {
 // alertMetrics lists the series that the rules read. promtool tests them on made-up series, which
 // cannot show that the names are the real ones.
 func alertMetrics(t *testing.T) (names []string) {
-	selector := regexp.MustCompile(`[ (]((?:otelcol|spansieve|gen_ai)_\w+)`)
+	selector := regexp.MustCompile(`[ (]((?:otelcol|spansieve)_\w+)`)
 	for _, match := range selector.FindAllStringSubmatch(readText(t, "collector/monitoring/alerts.yaml"), -1) {
 		names = append(names, match[1])
 	}

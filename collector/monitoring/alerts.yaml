@@ -107,7 +107,8 @@ groups:
           summary: Replica {{ $labels.instance }} does not answer.
           description: While a sampler is down, the balancer holds its senders back.
 
-  # otel_scope_name="spansieve" picks the metrics that are derived from spans.
+  # otel_scope_name="spansieve" picks the metrics that are derived from spans. Their names get the prefix
+  # spansieve_ where the service sends a metric of the same name itself.
   - name: llm
     rules:
       - record: service:spansieve_gen_ai_cost:usd_per_hour
@@ -136,13 +137,24 @@ groups:
           summary: An agent in {{ $labels.service_name }} keeps calling {{ $labels.gen_ai_tool_name }} with the same arguments.
           description: A tool_loop policy keeps these traces.
 
+      - record: service:first_token_seconds:rate5m
+        expr: |
+          sum by (service_name) (
+               rate(spansieve_gen_ai_server_time_to_first_token_seconds_sum[5m])
+            or rate(gen_ai_server_time_to_first_token_seconds_sum{otel_scope_name="spansieve"}[5m])
+          )
+      - record: service:first_tokens:rate5m
+        expr: |
+          sum by (service_name) (
+               rate(spansieve_gen_ai_server_time_to_first_token_seconds_count[5m])
+            or rate(gen_ai_server_time_to_first_token_seconds_count{otel_scope_name="spansieve"}[5m])
+          )
+
       - alert: LLMRequestsQueue
         expr: |
-          sum by (service_name) (rate(spansieve_gen_ai_time_in_queue_seconds_sum[5m]))
-            / sum by (service_name) (rate(gen_ai_server_time_to_first_token_seconds_sum{otel_scope_name="spansieve"}[5m])) > 0.5
+          sum by (service_name) (rate(spansieve_gen_ai_time_in_queue_seconds_sum[5m])) / service:first_token_seconds:rate5m > 0.5
           and
-          sum by (service_name) (rate(gen_ai_server_time_to_first_token_seconds_sum{otel_scope_name="spansieve"}[5m]))
-            / sum by (service_name) (rate(gen_ai_server_time_to_first_token_seconds_count{otel_scope_name="spansieve"}[5m])) > 1
+          service:first_token_seconds:rate5m / service:first_tokens:rate5m > 1
         for: 5m
         labels: {severity: warning}
         annotations:

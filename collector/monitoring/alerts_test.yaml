@@ -111,8 +111,8 @@ tests:
 
   - name: a slow queue, beside a slow prefill and a quick server
     input_series:
-      - {series: 'gen_ai_server_time_to_first_token_seconds_count{otel_scope_name="spansieve",service_name="queued"}', values: 0+60x20}
-      - {series: 'gen_ai_server_time_to_first_token_seconds_sum{otel_scope_name="spansieve",service_name="queued"}', values: 0+600x20}
+      - {series: 'spansieve_gen_ai_server_time_to_first_token_seconds_count{otel_scope_name="spansieve",service_name="queued"}', values: 0+60x20}
+      - {series: 'spansieve_gen_ai_server_time_to_first_token_seconds_sum{otel_scope_name="spansieve",service_name="queued"}', values: 0+600x20}
       - {series: 'gen_ai_server_time_to_first_token_seconds_sum{otel_scope_name="scraped",service_name="queued"}', values: 0+600x20}
       - {series: 'spansieve_gen_ai_time_in_queue_seconds_sum{service_name="queued"}', values: 0+540x20}
       - {series: 'gen_ai_server_time_to_first_token_seconds_count{otel_scope_name="spansieve",service_name="prefill"}', values: 0+60x20}

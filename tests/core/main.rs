@@ -21,6 +21,7 @@ mod json;
 mod model;
 mod pipeline;
 mod redaction;
+mod results;
 mod sampling;
 mod scrapes;
 mod trace_context;

@@ -25,7 +25,8 @@ const CONTENT: ContentKeys = ContentKeys {
 };
 
 fn finish(record: &mut Record<'_, '_>) {
-    record.counts.excludes_reasoning |= record.is(PROVIDER, "gcp.gemini") && is_gemini(record);
+    // An agent's span has the model, but no provider. Behind OpenAI's API, the output includes reasoning.
+    record.counts.excludes_reasoning |= is_gemini(record) && !record.is(PROVIDER, "openai");
     for key in [PROVIDER, REQUEST_MODEL, SERVER_ADDRESS, TOOL_CALL_ID] {
         record.retire_placeholder(key, "unknown");
     }

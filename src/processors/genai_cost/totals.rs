@@ -62,7 +62,8 @@ impl CostTotals {
     /// once all have come.
     pub fn compare(&mut self, id: CallId, cost: f64, details: u8, calls: &mut Calls) {
         let Some(call) = calls.get_mut(id).filter(|call| !call.is_split) else { return };
-        let (first, later) = match call.sum() {
+        // A part has a cost of its own if its sum could not be priced.
+        let (first, later) = match call.sum().filter(|_| call.priced_by.is_none()) {
             // An item that says less than the first cannot show it to be wrong.
             None if details != call.priced_details && details & !call.priced_details == 0 => return,
             None => (call.cost, cost),

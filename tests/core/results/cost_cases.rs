@@ -73,7 +73,9 @@ fn config(file: &str) -> Option<String> {
 }
 
 fn attributes_of(file: &str, span_name: &str) -> Value {
-    let spans = run("", &requests(file)).spans();
+    // Redaction would replace these names, which are sentences.
+    let spans =
+        run("processors: {genai: , genai_cost: , genai_redact: {mode: keep}}", &requests(file)).spans();
     object(&spans.iter().find(|span| span.name == span_name).unwrap().attributes)
 }
 

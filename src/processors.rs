@@ -174,7 +174,7 @@ pub struct Shared {
     pub model_scopes: ModelScopes,
     pub source_metrics: SourceMetrics,
     /// Each tail sampling decision, if an inspection has asked for them.
-    pub decisions: Option<Vec<Decision>>,
+    pub decisions: Option<Vec<PolicyMatches>>,
     /// Each decision as it is made, if there is a journal.
     pub saved_decisions: Option<Vec<SavedDecision>>,
     pub saved_state: SavedState,
@@ -194,7 +194,7 @@ impl Shared {
     }
 }
 
-pub struct Decision {
+pub struct PolicyMatches {
     pub trace_id: TraceId,
     /// The names of the policies that matched, shadow and `drop` policies too.
     pub matched: Vec<String>,

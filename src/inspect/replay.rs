@@ -1,6 +1,6 @@
 //! Runs the user's config over the input, as `spansieve process` would.
 
-use crate::processors::Decision;
+use crate::processors::PolicyMatches;
 use crate::{ConfigError, Encoding, Options, Output, Pipeline, Report, Request, Signal, Warning};
 
 pub struct Replay {
@@ -22,7 +22,7 @@ impl Replay {
     }
 
     /// The list to which samplers will add their decisions.
-    pub fn decisions(&mut self) -> &mut Vec<Decision> {
+    pub fn decisions(&mut self) -> &mut Vec<PolicyMatches> {
         self.pipeline.shared.decisions.get_or_insert_default()
     }
 

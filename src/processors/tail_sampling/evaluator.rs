@@ -13,7 +13,7 @@ use crate::Timestamp;
 use crate::hash::Seed;
 use crate::otlp::{Arena, Span, Value};
 use crate::probability::Weight;
-use crate::processors::{self, Shared};
+use crate::processors::{PolicyMatches, Shared};
 use crate::report::Counters;
 
 /// The share of traces whose survival the report follows.
@@ -203,7 +203,7 @@ impl Evaluator {
         let keepers = matches().filter(|listed| listed.decides(Effect::Keep)).count() + usize::from(was_kept);
         if let Some(decisions) = &mut shared.decisions {
             let matched = matches().map(|listed| listed.named.name.clone()).collect();
-            decisions.push(processors::Decision { trace_id: trace.id, matched });
+            decisions.push(PolicyMatches { trace_id: trace.id, matched });
         }
         let is_unweighted = evaluation.vote == Vote::Unweighted && !was_kept;
         self.policies.iter_mut().for_each(|listed| listed.credit(keepers, is_unweighted, trace.size.bytes));

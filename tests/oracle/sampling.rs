@@ -286,7 +286,10 @@ fn the_collector_reads_our_weights_and_computes_the_same_thresholds() {
                     .batches;
             let expected = 4000 * arriving * usize::from(percent) / 10_000;
             assert!(spans(&ours).len().abs_diff(expected) < expected / 5, "{percent}% of {arriving}%");
-            assert_eq!(spans(&collector(&head("equalizing", 100), &ours)), spans(&ours));
+            assert!(
+                rows(&collector(&head("equalizing", 100), &ours)) == rows(&ours),
+                "{percent}% of {arriving}%"
+            );
             assert_eq!(thresholds(&ours), thresholds(&collector(&head("proportional", percent), input)));
         }
     }

@@ -200,6 +200,8 @@ impl TailSampler {
             (*decision, *by) = outcome;
             trace.summary = whole;
             self.evaluator.record(&trace.summary, Some(before), outcome.0);
+        } else {
+            self.evaluator.mark_late_matches(&mut trace.summary);
         }
         let remembered = *decision;
         if remembered != before || kept_conversation.is_some() {

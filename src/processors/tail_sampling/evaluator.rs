@@ -158,13 +158,21 @@ impl Evaluator {
                 _ if listed.effect == Effect::Keep && !was_kept => policy.decide(part),
                 vote => vote,
             };
-            if vote.keeps() {
+            if vote.keeps() && !part.whole.was_hit(listed.late_match) {
                 listed.named.count_match();
             }
             vote
         });
         self.credit(part, evaluation, was_kept, shared);
         evaluation
+    }
+
+    /// Notes which policies have just kept a late span of this trace.
+    pub fn mark_late_matches(&self, summary: &mut TraceSummary) {
+        self.policies
+            .iter()
+            .filter(|listed| listed.last_vote.keeps())
+            .for_each(|listed| summary.hit(listed.late_match));
     }
 
     fn combine(&mut self, mut ask: impl FnMut(&mut ListedPolicy, Evaluation) -> Vote) -> Evaluation {
@@ -206,7 +214,7 @@ impl Evaluator {
             decisions.push(PolicyMatches { trace_id: trace.id, matched });
         }
         let is_unweighted = evaluation.vote == Vote::Unweighted && !was_kept;
-        self.policies.iter_mut().for_each(|listed| listed.credit(keepers, is_unweighted, trace.size.bytes));
+        self.policies.iter_mut().for_each(|listed| listed.credit(trace, keepers, is_unweighted));
     }
 
     /// Tells the policies what came of the votes just given.

@@ -71,6 +71,7 @@ fn a_short_wait_says_how_many_runs_it_cut_and_which_wait_would_do() {
     let cut = with_wait("30s");
     let needed = cut.total("sampler_wait_needed_seconds");
     assert_eq!(cut.total("traces_cut_total"), 300 - cut.total("traces_kept_total"));
+    assert_eq!(["errors", "tool-loops"].map(|name| figure(&cut, name, "policy_matched_total")), [30, 30]);
     assert!((170..=181).contains(&needed), "{needed}");
     assert!(cut.warning("late_spans").message.contains(&format!("decision_wait: {needed}s would")));
     assert!(cut.report().warnings.iter().all(|warning| !warning.message.contains("healthy")));

@@ -62,10 +62,13 @@ impl PolicyList {
                 let effect =
                     if table.optional("type")? == Some("drop") { Effect::Drop } else { Effect::Keep };
                 builder.is_shadow = table.or_default("shadow")?;
-                Ok(ListedPolicy::new(builder.policy(table)?, effect, builder.is_shadow))
+                Ok((builder.policy(table)?, effect, builder.is_shadow))
             })
         };
-        let policies = list.items()?.iter().map(read).collect::<Result<_, _>>()?;
+        let policies = list.items()?.iter().map(read).collect::<Result<Vec<_>, _>>()?;
+        // These slots are seldom used, so they come after the others.
+        let listed = |(named, effect, shadow)| ListedPolicy::new(named, effect, shadow, builder.slot());
+        let policies = policies.into_iter().map(listed).collect();
         Ok(Self { policies, needs: builder.needs, salt: builder.salt.unwrap_or(Salt::new("")) })
     }
 }

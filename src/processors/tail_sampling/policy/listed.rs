@@ -1,6 +1,6 @@
 //! A policy of the sampler's own list, as opposed to a sub-policy.
 
-use super::{Candidate, NamedPolicy, Vote};
+use super::{Candidate, NamedPolicy, Slot, Vote};
 use crate::report::Counters;
 
 /// What a match does to the trace.
@@ -16,6 +16,8 @@ pub struct ListedPolicy {
     /// Its matches are counted, and decide nothing.
     pub shadow: bool,
     pub last_vote: Vote,
+    /// Marks a trace in which it has kept a late span, so that the trace is counted once.
+    pub late_match: Slot,
     /// How many of its matches were dropped, and the policy that dropped the last.
     pub overruled: Option<(u64, u16)>,
     /// Traces that it did not match and others kept.
@@ -27,13 +29,14 @@ pub struct ListedPolicy {
 }
 
 impl ListedPolicy {
-    pub(super) fn new(named: NamedPolicy, effect: Effect, shadow: bool) -> Self {
+    pub(super) fn new(named: NamedPolicy, effect: Effect, shadow: bool, late_match: Slot) -> Self {
         let last_vote = Vote::Never;
         Self {
             named,
             effect,
             shadow,
             last_vote,
+            late_match,
             overruled: None,
             outvoted: 0,
             unweighted: 0,
@@ -56,11 +59,12 @@ impl ListedPolicy {
     }
 
     /// Counts its last vote. `keepers` is the number of policies that kept the trace, this one included.
-    pub fn credit(&mut self, keepers: usize, is_unweighted: bool, bytes: u32) {
+    pub fn credit(&mut self, trace: &Candidate<'_>, keepers: usize, is_unweighted: bool) {
         let matched = self.last_vote.keeps();
         if self.effect == Effect::Keep && matched {
-            self.kept_alone += u64::from(keepers == usize::from(!self.shadow));
-            self.kept_bytes += u64::from(bytes);
+            let is_new = !trace.whole.was_hit(self.late_match);
+            self.kept_alone += u64::from(is_new && keepers == usize::from(!self.shadow));
+            self.kept_bytes += u64::from(trace.size.bytes);
         }
         self.outvoted += u64::from(!matched && keepers > 0);
         let without_weight = if self.effect == Effect::Keep { Vote::Unweighted } else { Vote::Unlucky };

@@ -28,7 +28,7 @@ pub fn requests<'a>(config: &str, requests: impl Iterator<Item = (Signal, Encodi
     assert_balanced(&pipeline.report(), true);
 }
 
-fn assert_balanced(report: &Report, drained: bool) {
+pub fn assert_balanced(report: &Report, drained: bool) {
     for items in ["spans", "data_points", "log_records"] {
         let total = |column: &str| report.total(&format!("{items}_{column}"));
         let gone = ["emitted_total", "sampled_out_total", "filtered_total", "failed_total"].map(total);

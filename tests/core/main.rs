@@ -17,6 +17,7 @@ mod engine_metrics;
 mod files;
 mod genai;
 mod inspect;
+mod journal;
 mod json;
 mod model;
 mod pipeline;

@@ -6,6 +6,12 @@
 mod pipeline;
 mod trace_context;
 
+use std::alloc::System;
+
+/// Counts what is allocated, and limits nothing.
+#[global_allocator]
+static ALLOCATOR: cap::Cap<System> = cap::Cap::new(System, usize::MAX);
+
 wit_bindgen::generate!({ path: "../../wit", world: "spansieve" });
 
 struct Component;

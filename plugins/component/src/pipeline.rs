@@ -3,12 +3,12 @@
 use std::cell::RefCell;
 
 use ::spansieve::{
-    BatchError, ConfigError, Counter, Encoding, Options, Output, Pipeline, Request, Severity, Signal,
-    Timestamp, Warning,
+    BatchError, ConfigError, Counter, Encoding, JournalChanges, Options, Output, Pipeline, Request, Severity,
+    Signal, Timestamp, Warning, files,
 };
 
-use crate::Component;
 use crate::exports::spansieve::processor::pipeline as wit;
+use crate::{ALLOCATOR, Component};
 
 impl wit::Guest for Component {
     type Options = RefCell<Options>;
@@ -21,6 +21,14 @@ impl wit::Guest for Component {
     fn create(config: String, options: wit::OptionsBorrow<'_>) -> Result<wit::Processor, wit::ConfigError> {
         let pipeline = Pipeline::new(&config, &options.get::<Self::Options>().borrow())?;
         Ok(wit::Processor::new(RefCell::new(pipeline)))
+    }
+
+    fn config_text(bytes: Vec<u8>) -> String {
+        files::config_text(&bytes)
+    }
+
+    fn memory_in_use() -> u64 {
+        ALLOCATOR.allocated() as u64
     }
 }
 
@@ -52,6 +60,14 @@ impl wit::GuestOptions for RefCell<Options> {
     fn set_output_encoding(&self, encoding: wit::Encoding) {
         self.borrow_mut().set_output_encoding(encoding.into());
     }
+
+    fn set_instance_id(&self, id: String) {
+        self.borrow_mut().set_instance_id(id);
+    }
+
+    fn set_journal(&self, journal: bool) {
+        self.borrow_mut().set_journal(journal);
+    }
 }
 
 impl wit::GuestProcessor for RefCell<Pipeline> {
@@ -68,9 +84,29 @@ impl wit::GuestProcessor for RefCell<Pipeline> {
         self.borrow_mut().drain(now.map(Timestamp)).into()
     }
 
+    fn suspend(&self, now: Option<u64>) -> wit::Output {
+        self.borrow_mut().suspend(now.map(Timestamp)).into()
+    }
+
+    fn set_clock(&self, now: u64) {
+        self.borrow_mut().set_clock(Timestamp(now));
+    }
+
     fn report(&self) -> wit::Report {
         let report = self.borrow().report();
         wit::Report { counters: each_into(report.counters), warnings: each_into(report.warnings) }
+    }
+
+    fn holds_spans(&self) -> bool {
+        self.borrow().holds_spans()
+    }
+
+    fn sync_journal(&self, delivered: u64) -> Result<wit::JournalChanges, String> {
+        Ok(self.borrow_mut().sync_journal(delivered).map_err(|error| error.to_string())?.into())
+    }
+
+    fn load_record(&self, record: wit::JournalRecord) {
+        self.borrow_mut().load_record(record.key, &record.bytes);
     }
 }
 
@@ -115,6 +151,13 @@ impl From<Request> for wit::Batch {
 impl From<Output> for wit::Output {
     fn from(Output { batches, warnings, more }: Output) -> Self {
         Self { batches: each_into(batches), warnings: each_into(warnings), more }
+    }
+}
+
+impl From<JournalChanges> for wit::JournalChanges {
+    fn from(JournalChanges { bytes, writes, deletes, reads, .. }: JournalChanges) -> Self {
+        let writes = writes.into_iter().map(|(key, bytes)| wit::JournalRecord { key, bytes }).collect();
+        Self { bytes, writes, deletes, reads }
     }
 }
 

@@ -8,21 +8,31 @@ GO_TAGS := $(shell sed -n 's/^ *build_tags: //p' collector/builder.yaml)
 GO := CGO_ENABLED=0 GOFLAGS='-trimpath -buildvcs=false -tags=$(GO_TAGS)' go
 GO_MODULES := bench collector collector/e2e
 go_sources = $(shell find $(1) -name '*.go' ! -name '*_test.go' -o -name go.mod)
+EMBEDDED_MODULE := collector/internal/embedded/module/spansieve.wasm
 
-.PHONY: collector run-collector collector-e2e soak go-lint
+.PHONY: collector collector-module run-collector collector-e2e chaos soak go-lint
 
 e2e: collector-e2e
 lint: go-lint
 dist: collector
 bench: dist/hostbench
 
-collector: dist/otelcol-spansieve dist/spansieve.wasm ## Build a Collector with spansieve in it
+collector: dist/otelcol-spansieve ## Build a Collector with spansieve in it
+
+collector-module: $(EMBEDDED_MODULE)
+
+$(EMBEDDED_MODULE): dist/spansieve.wasm
+	cp $< $@
 
 run-collector: collector ## Start it on the production example; BACKEND=URL exports there, not to a file
 	dist/otelcol-spansieve --config collector/examples/production.yaml $(if $(BACKEND),,--config collector/examples/to-file.yaml)
 
 collector-e2e: collector dist/spansieve dist/spansieve-envoy.wasm .tools/bin/promtool .tools/envoy/bin/envoy
 	for module in $(GO_MODULES); do $(GO) -C $$module test -count=1 -vet=off -timeout=20m ./... || exit; done
+
+chaos: collector ## Kill, stop and reload the Collector under load for ten minutes, or CHAOS_FOR
+	$(GO) -C collector/e2e test -count=1 -vet=off -timeout=0 -v -run TestNoAcknowledgedSpanIsLost . \
+		-chaos.for $(or $(CHAOS_FOR),10m) -chaos.seed $(or $(CHAOS_SEED),1)
 
 soak: collector ## Keep the Collector under load for ten minutes, or SOAK_FOR
 	$(GO) -C collector/e2e run ./cmd/soak $(if $(SOAK_FOR),-for $(SOAK_FOR)) > dist/soak.json
@@ -31,7 +41,7 @@ go-lint:
 	! gofmt -l bench collector | grep .
 	for module in $(GO_MODULES); do $(GO) -C $$module vet ./... || exit; done
 
-dist/otelcol-spansieve: .tools/bin/builder collector/builder.yaml collector/go.mod \
+dist/otelcol-spansieve: .tools/bin/builder collector/builder.yaml collector/go.mod $(EMBEDDED_MODULE) \
 		$(call go_sources,collector/internal collector/spansieve*)
 	mkdir -p target dist
 	GOFLAGS=-buildvcs=false .tools/bin/builder --config collector/builder.yaml

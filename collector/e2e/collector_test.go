@@ -18,10 +18,16 @@ const (
 	keptSpans     = 312
 )
 
-// startCollector runs the production example with another spansieve config, and with metrics going
-// to the backend too.
+// startCollector runs the production example with another spansieve config. Metrics go to the backend
+// too, and all has been delivered when the Collector exits.
 func startCollector(t *testing.T, backend *rig.Backend, configFile string, overlays ...string) *rig.Host {
-	configs := []string{rig.Production, rig.Cached, rig.NoScraping, "yaml:service::pipelines::metrics::exporters: [otlp_http]"}
+	own := []string{rig.Draining, "yaml:service::pipelines::metrics::exporters: [otlp_http]"}
+	return startProduction(t, backend, configFile, append(own, overlays...)...)
+}
+
+// startProduction runs the production example with another spansieve config.
+func startProduction(t *testing.T, backend *rig.Backend, configFile string, overlays ...string) *rig.Host {
+	configs := []string{rig.Production, rig.Cached, rig.NoScraping}
 	host, err := rig.StartCollector([]string{"BACKEND=http://" + backend.Address, "SPANSIEVE_CONFIG=" + configFile}, append(configs, overlays...)...)
 	require.NoError(t, err)
 	t.Cleanup(host.Kill)
@@ -72,7 +78,7 @@ func TestCollectorReleasesLiveTracesOnItsTimer(t *testing.T) {
 	require.NoError(t, rig.Compare(got, processed(t, config, sent)))
 }
 
-func TestCollectorDecidesWaitingTracesAtSIGTERM(t *testing.T) {
+func TestADrainingCollectorDecidesWaitingTracesAtSIGTERM(t *testing.T) {
 	backend, recording := startBackend(t), read(t, vllmTraces)
 	collector := startCollector(t, backend, vllmConfigWaiting(t, "1h"))
 	require.NoError(t, collector.Send(rig.Transport{}, recording...))
@@ -111,7 +117,7 @@ func TestCollectorServesEightSenders(t *testing.T) {
 
 func TestCollectorRidesOutAnOutage(t *testing.T) {
 	backend, config := rig.NewBackend(), vllmConfigWaiting(t, "1s")
-	collector := startCollector(t, backend, config)
+	collector := startProduction(t, backend, config)
 	recording := []rig.Request{rig.Merge(read(t, vllmTraces))}
 	require.NoError(t, collector.Send(rig.Transport{}, recording...))
 	require.NoError(t, collector.AwaitLog("Exporting failed. Will retry"))
@@ -123,14 +129,6 @@ func TestCollectorRidesOutAnOutage(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, rig.Compare(got, processed(t, config, recording)))
 	require.NoError(t, collector.AwaitCounter(0, "spans_undelivered_total"))
-}
-
-func TestCollectorCountsAndLogsWhatTheExporterRefuses(t *testing.T) {
-	collector := startCollector(t, rig.NewBackend(), vllmConfigWaiting(t, "1s"),
-		"yaml:exporters::otlp_http: {sending_queue: {enabled: false}, retry_on_failure: {enabled: false}}")
-	require.NoError(t, collector.Send(rig.Transport{}, rig.Merge(read(t, vllmTraces))))
-	require.NoError(t, collector.AwaitCounter(keptSpans, "spans_undelivered_total"))
-	require.NoError(t, collector.AwaitLog(`warn.*the next component refused spansieve's output`))
 }
 
 func TestCollectorWarnsOfAPolicyThatKeepsNothing(t *testing.T) {
@@ -147,7 +145,8 @@ func TestCollectorWarnsOfAPolicyThatKeepsNothing(t *testing.T) {
 func TestTwoInstancesKeepWhatOneKeeps(t *testing.T) {
 	backends := []*rig.Backend{startBackend(t), startBackend(t)}
 	config, recording := vllmConfigWaiting(t, "1h"), read(t, vllmTraces)
-	first, second := startCollector(t, backends[0], config), startCollector(t, backends[1], config)
+	const behind = "collector/examples/behind-load-balancer.yaml"
+	first, second := startCollector(t, backends[0], config, behind), startCollector(t, backends[1], config, behind)
 	balancer, err := rig.StartCollector([]string{"INSTANCE_1=" + first.GRPC, "INSTANCE_2=" + second.GRPC}, "collector/examples/load-balancer.yaml")
 	require.NoError(t, err)
 	t.Cleanup(balancer.Kill)

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -14,12 +15,14 @@ func validate(overlays ...string) (string, error) {
 	for _, overlay := range overlays {
 		cmd.Args = append(cmd.Args, "--config", overlay)
 	}
+	cmd.Env = append(os.Environ(), "STORAGE_DIR="+os.TempDir())
 	output, err := cmd.CombinedOutput()
 	return string(output), err
 }
 
 func TestABadConfigFailsValidateAndStart(t *testing.T) {
 	typo := tempFile(t, "typo.yaml", "processors:\n  tail_sampling:\n    decision_wiat: 5s\n")
+	redactsLate := tempFile(t, "redacts-late.yaml", "processors:\n  tail_sampling: {policies: [{name: all, type: always_sample}]}\n  genai_redact: {errors: drop}\n")
 	cutShort := tempFile(t, "cut.wasm", "\x00asm\x0d\x00\x01\x00\x01\x7f")
 	for settings, want := range map[string]string{
 		"config_file: " + typo:                       `typo.yaml: line 3, column 5: .*decision_wiat`,
@@ -28,9 +31,11 @@ func TestABadConfigFailsValidateAndStart(t *testing.T) {
 		"config: 'processors: {genai: }'":            `config_file or config, not both`,
 		"config_file: '', config: {processors: {}}":  `'config' expected type 'string'`,
 		"config_file: '', config: 'processors: [1]'": `config: line 1`,
-		"wasm_file: nowhere.wasm":                    `nowhere.wasm: no such file.*set wasm_file`,
+		"wasm_file: nowhere.wasm":                    `wasm_file: .*nowhere.wasm: no such file`,
 		"wasm_file: dist/spansieve-envoy.wasm":       `not a WebAssembly component`,
 		"wasm_file: " + cutShort:                     `cut short`,
+		"storage: null":                              `(?s)a restart would lose them.*storage: file_storage.*storage: none`,
+		"config_file: " + redactsLate:                `redacts-late.yaml: line 3.*prompts would reach the disk`,
 	} {
 		overlay := "yaml:processors::spansieve: {" + settings + "}"
 		output, err := validate(overlay)
@@ -72,7 +77,7 @@ func TestInlineConfigIsExpandedOnce(t *testing.T) {
 
 func TestTheExampleWritesWaitingTracesToAFile(t *testing.T) {
 	dir := t.TempDir()
-	collector, err := rig.StartCollector([]string{"OUTPUT_DIR=" + dir}, rig.Production, "collector/examples/to-file.yaml", rig.Cached, rig.NoScraping)
+	collector, err := rig.StartCollector([]string{"OUTPUT_DIR=" + dir, "DRAIN_ON_SHUTDOWN=true"}, rig.Production, "collector/examples/to-file.yaml", rig.Cached, rig.NoScraping)
 	require.NoError(t, err)
 	t.Cleanup(collector.Kill)
 	require.NoError(t, collector.Send(rig.Transport{}, read(t, agentTraces)...))

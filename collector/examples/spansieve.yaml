@@ -6,6 +6,8 @@ processors:
   genai_redact:
   genai_metrics:
     interval: ${env:METRICS_INTERVAL:-15s}
+    # Cost by tenant. If your spans have no such key, remove it, or it is reported as missing.
+    dimensions: [tenant.id]
   tail_sampling:
     # A trace is decided when the first of these three waits is over.
     decision_wait: ${env:DECISION_WAIT:-30m}

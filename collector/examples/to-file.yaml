@@ -14,4 +14,4 @@ service:
     traces:
       exporters: [file/traces, spansieve]
     logs:
-      exporters: [file/logs]
+      exporters: [file/logs, spansieve]

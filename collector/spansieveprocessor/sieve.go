@@ -1,66 +1,75 @@
 package spansieveprocessor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
-	"go.opentelemetry.io/collector/consumer"
-	"go.opentelemetry.io/collector/consumer/consumererror"
-	"go.opentelemetry.io/collector/pdata/plog"
-	"go.opentelemetry.io/collector/pdata/pmetric"
-	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/collector/extension/xextension/storage"
 	"go.opentelemetry.io/collector/processor"
-	"go.uber.org/zap"
 
 	"spansieve/collector/internal/guest"
+	"spansieve/collector/internal/journal"
+	"spansieve/collector/internal/outbox"
+	"spansieve/collector/internal/outlet"
 )
 
-const (
-	tickInterval = time.Second
+const tickInterval = time.Second
 
-	// mostInFlight bounds the batches in hand while the next component blocks. Further senders wait.
-	mostInFlight = 16
-
-	// The Collector's shutdown has no deadline, and Kubernetes kills it after 30 s.
-	defaultMostStall = 15 * time.Second
+// How long a shutdown waits for a next component that takes nothing. It has no deadline of its own,
+// and Kubernetes kills the Collector after 30 s.
+var (
+	shutdownSilence            = 15 * time.Second
+	shutdownSilenceWithJournal = 3 * time.Second
 )
 
-// step is one of the calls that may produce output.
-type step func(*guest.Instance, time.Time) (guest.Output, error)
+const missingStorage = `spans wait in this config's sampler, and a restart would lose them. Keep them in a journal:
 
-// sieve is the processor of one Collector pipeline.
+extensions:
+  file_storage:
+    directory: /var/lib/otelcol/storage
+    create_directory: true
+processors:
+  %s:
+    storage: file_storage
+service:
+  extensions: [file_storage]
+
+Or keep them in memory, and accept that loss, with "storage: none"`
+
+// sieve is what the pipelines of one name share: one instance of the module, its journal, and its
+// output. The Collector starts and stops those pipelines in any order.
 type sieve struct {
-	create    func() (*guest.Instance, error)
-	next      downstream
-	logger    *zap.Logger
+	sieveKey
+	create instanceMaker
+	// members is by signal. It does not change once one of them has started.
+	members [3]*member
+	outlet  *outlet.Outlet
+
+	// These are set when the first member starts.
 	telemetry *telemetry
+	outbox    *outbox.Outbox
+	store     *journal.Store // Nil without a journal.
+	runner    *runner
 
-	// sending is the context of all output. A batch mixes the spans of many senders, so it must
-	// carry neither the deadline nor the metadata of the one whose request happened to release it.
-	sending      context.Context
-	abortSending context.CancelFunc
-	stopTimer    context.CancelFunc
-	workers      sync.WaitGroup
-	inFlight     chan struct{}
-
-	// During shutdown, watchdog aborts the sending once nothing has gone through for mostStall.
-	watchdog  atomic.Pointer[time.Timer]
-	mostStall time.Duration
-
-	// mu is held for calls into the instance, and never while marshalling or sending.
-	mu       sync.Mutex
-	instance *guest.Instance // Nil until needed, and again after a trap.
+	// lifecycle is held while a member starts or stops.
+	lifecycle sync.Mutex
+	stopTimer func()
+	stopBegan time.Time
 }
 
-func newSieve(set processor.Settings, signal guest.Signal, create func() (*guest.Instance, error), next downstream) (*sieve, error) {
-	// A config that refuses this signal should stop the start, rather than lose every batch.
-	trial, err := create()
+func newSieve(key sieveKey, create instanceMaker) *sieve {
+	return &sieve{sieveKey: key, create: create, outlet: outlet.Open(key.id)}
+}
+
+// add tries the config on the signal, so that a mistake stops the start and does not lose every batch.
+func (s *sieve) add(set processor.Settings, signal guest.Signal, next outbox.Next) (*member, error) {
+	trial, err := s.create(false)
 	if err != nil {
 		return nil, err
 	}
@@ -68,186 +77,216 @@ func newSieve(set processor.Settings, signal guest.Signal, create func() (*guest
 	if _, err := trial.Process(guest.Batch{Signal: signal}, time.Now()); err != nil {
 		return nil, fmt.Errorf("the config cannot process %s: %w", signal, err)
 	}
-	s := &sieve{create: create, next: next, logger: set.Logger, telemetry: newTelemetry(set, signal)}
-	s.inFlight, s.mostStall = make(chan struct{}, mostInFlight), defaultMostStall
-	s.sending, s.abortSending = context.WithCancel(context.Background())
-	return s, nil
-}
-
-func (s *sieve) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
-
-func (s *sieve) Start(context.Context, component.Host) error {
-	// This first tick logs the config's notes, and puts every series at 0.
-	if err := errors.Join(s.tick(), s.publish()); err != nil {
-		return err
-	}
-	running, stop := context.WithCancel(context.Background())
-	s.stopTimer = stop
-	// Apart, so that the counters stay fresh while output is blocked.
-	s.workers.Go(func() { everyTick(running, s.tick) })
-	s.workers.Go(func() { everyTick(running, s.publish) })
-	return nil
-}
-
-func everyTick(running context.Context, work func() error) {
-	for ticks := time.Tick(tickInterval); ; {
-		select {
-		case <-running.Done():
-			return
-		case <-ticks:
-			_ = work() // It has been logged, and there is nobody else to tell.
+	if signal == guest.Traces && trial.HoldsSpans() {
+		if err := s.checkJournal(); err != nil {
+			return nil, err
 		}
 	}
+	s.members[signal] = &member{sieve: s, settings: set, signal: signal, next: next, requests: make(chan struct{}, maxRequests)}
+	return s.members[signal], nil
 }
 
-// Shutdown runs after the receivers have stopped and before the exporters do.
-func (s *sieve) Shutdown(ctx context.Context) error {
-	defer s.abortSending()
-	if s.stopTimer == nil {
+func (s *sieve) checkJournal() error {
+	if s.config.Storage == nil {
+		return fmt.Errorf(missingStorage, s.id)
+	}
+	if !s.config.hasJournal() {
 		return nil
 	}
-	defer context.AfterFunc(ctx, s.abortSending)()
-	s.watchdog.Store(time.AfterFunc(s.mostStall, s.abortSending))
-	s.stopTimer()
-	s.workers.Wait()
-	s.stopTimer = nil
-	err := errors.Join(s.run((*guest.Instance).Drain, (*guest.Instance).Drain), s.publish())
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.discardInstance()
+	trial, err := s.create(true)
+	if err == nil {
+		trial.Close()
+	}
 	return err
 }
 
-func (s *sieve) ConsumeTraces(ctx context.Context, traces ptrace.Traces) error {
-	payload, err := new(ptrace.ProtoMarshaler).MarshalTraces(traces)
-	return s.consume(ctx, guest.Batch{Signal: guest.Traces, Payload: payload}, err)
+func (s *sieve) countMembers(counts func(*member) bool) (count int) {
+	for _, m := range s.members {
+		if m != nil && counts(m) {
+			count++
+		}
+	}
+	return count
 }
 
-func (s *sieve) ConsumeMetrics(ctx context.Context, metrics pmetric.Metrics) error {
-	payload, err := new(pmetric.ProtoMarshaler).MarshalMetrics(metrics)
-	return s.consume(ctx, guest.Batch{Signal: guest.Metrics, Payload: payload}, err)
-}
-
-func (s *sieve) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
-	payload, err := new(plog.ProtoMarshaler).MarshalLogs(logs)
-	return s.consume(ctx, guest.Batch{Signal: guest.Logs, Payload: payload}, err)
-}
-
-func (s *sieve) consume(ctx context.Context, batch guest.Batch, err error) error {
-	if err != nil {
-		return consumererror.NewPermanent(err)
+func (s *sieve) start(ctx context.Context, host component.Host, m *member) error {
+	closeToJoining(s)
+	s.lifecycle.Lock()
+	defer s.lifecycle.Unlock()
+	if s.stopTimer == nil {
+		if err := s.open(ctx, host); err != nil {
+			return errors.Join(err, s.close(ctx))
+		}
 	}
-	select {
-	case s.inFlight <- struct{}{}:
-	case <-ctx.Done():
-		return ctx.Err() // Nothing was taken in, so the sender may try again.
-	}
-	done := make(chan error, 1)
-	s.workers.Go(func() {
-		defer func() { <-s.inFlight }()
-		process := func(in *guest.Instance, now time.Time) (guest.Output, error) { return in.Process(batch, now) }
-		done <- s.run(process, (*guest.Instance).Tick)
-	})
-	select {
-	case err = <-done:
-	case <-ctx.Done(): // The batch is ours now. A receiver cannot stop while it waits here.
-	}
-	if err != nil {
-		// The same bytes would be refused again, or trap again and take more spans with them.
-		return consumererror.NewPermanent(err)
+	s.outbox.Open(outbox.RouteOf(m.signal), m.next)
+	m.isRunning.Store(true)
+	// The connector starts before a member that lists it, but which those are cannot be known here.
+	isAwaited := func(m *member) bool { return m.signal != guest.Metrics && !m.isRunning.Load() }
+	if m.signal != guest.Metrics && s.countMembers(isAwaited) == 0 {
+		s.outbox.Open(outbox.DerivedMetrics, s.outlet)
 	}
 	return nil
 }
 
-func (s *sieve) tick() error {
-	return s.run((*guest.Instance).Tick, (*guest.Instance).Tick)
-}
-
-// run calls first, and then rest for as long as more output is ready.
-func (s *sieve) run(first, rest step) error {
-	for call := first; ; call = rest {
-		var output guest.Output
-		err := s.withInstance(func(in *guest.Instance) (err error) {
-			output, err = call(in, time.Now())
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		for _, warning := range output.Warnings {
-			s.log(warning)
-		}
-		for _, batch := range output.Batches {
-			s.send(batch)
-		}
-		if !output.More {
-			return nil
+// open takes in what an earlier run has left, and starts the timer.
+func (s *sieve) open(ctx context.Context, host component.Host) error {
+	first := s.members[slices.IndexFunc(s.members[:], func(m *member) bool { return m != nil })]
+	s.telemetry = newTelemetry(first.settings, first.signal)
+	s.outbox = outbox.New(s.config.maxBatchBytes(), s.telemetry)
+	s.runner = &runner{create: s.create, outbox: s.outbox, telemetry: s.telemetry, isPaused: s.isPaused}
+	if s.config.hasJournal() {
+		if err := s.openJournal(ctx, host); err != nil {
+			return fmt.Errorf("storage %q: %w", s.config.Storage, err)
 		}
 	}
-}
-
-func (s *sieve) publish() error {
-	return s.withInstance(func(in *guest.Instance) error {
-		report, err := in.Report()
-		if err == nil {
-			s.telemetry.publish(report, in.MemoryBytes())
-		}
+	if err := s.runner.start(); err != nil {
 		return err
+	}
+	s.housekeep(ctx) // This logs the config's notes, and puts every series at 0.
+
+	running, cancel := context.WithCancel(context.Background())
+	var timer sync.WaitGroup
+	timer.Go(func() {
+		for ticks := time.Tick(tickInterval); ; {
+			select {
+			case <-running.Done():
+				return
+			case <-ticks:
+				s.housekeep(running)
+			}
+		}
 	})
+	s.stopTimer = func() { cancel(); timer.Wait() }
+	return nil
 }
 
-// withInstance lends the instance out, logs any failure, and sees to it that a trapped one is replaced.
-func (s *sieve) withInstance(use func(*guest.Instance) error) (err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.instance == nil {
-		if s.instance, err = s.create(); err != nil {
-			s.logger.Error("spansieve could not start an instance", zap.Error(err))
-			return err
-		}
+func (s *sieve) openJournal(ctx context.Context, host component.Host) error {
+	extension, ok := host.GetExtensions()[*s.config.Storage]
+	if !ok {
+		return errors.New("there is no such extension: define it under extensions, and list it in service.extensions")
 	}
-	err = use(s.instance)
-	if errors.Is(err, guest.ErrTrapped) {
-		lost := s.telemetry.countTrap()
-		s.discardInstance()
-		s.logger.Error("spansieve trapped and is replaced; the spans that it held are lost",
-			zap.Float64("spans_held_at_last_tick", lost), zap.Error(err))
-	} else if err != nil {
-		s.logger.Warn("spansieve refused a batch", zap.Error(err))
+	provider, ok := extension.(storage.Extension)
+	if !ok {
+		return errors.New("this is not a storage extension")
+	}
+	// file_storage locks one file for each id and name.
+	client, err := provider.GetClient(ctx, component.KindProcessor, s.id, "journal_"+s.pipelineName)
+	if err != nil {
+		return err
+	}
+	s.store = journal.NewStore(client)
+	left, damaged, err := s.store.LoadOutput()
+	if err != nil {
+		return err
+	}
+	s.telemetry.countDamagedOutput(damaged)
+	// Output for a pipeline that is gone stays stored, in case it comes back.
+	s.outbox.UseJournal(s.store, slices.DeleteFunc(left, func(output journal.Output) bool {
+		return !s.hasRoute(outbox.Route(output.Route))
+	}))
+	// Recovered spans need a traces pipeline to go to.
+	if s.members[guest.Traces] != nil {
+		s.runner.store, s.runner.maxJournalBytes = s.store, s.config.maxJournalBytes()
+	}
+	return nil
+}
+
+func (s *sieve) hasRoute(route outbox.Route) bool {
+	return s.countMembers(func(m *member) bool { return slices.Contains(routesOf(m.signal), route) }) > 0
+}
+
+// routesOf lists where the output goes that a signal's requests give rise to.
+func routesOf(signal guest.Signal) []outbox.Route {
+	if signal == guest.Metrics {
+		return []outbox.Route{outbox.Metrics}
+	}
+	return []outbox.Route{outbox.RouteOf(signal), outbox.DerivedMetrics}
+}
+
+func (s *sieve) blocked(signal guest.Signal) error { return s.outbox.Blocked(routesOf(signal)...) }
+
+// isPaused holds traces' waits while their further spans are being turned away.
+func (s *sieve) isPaused() bool {
+	traces := s.members[guest.Traces]
+	if traces == nil {
+		return s.outbox.Blocked(outbox.DerivedMetrics) != nil
+	}
+	return !traces.isRunning.Load() || s.blocked(guest.Traces) != nil
+}
+
+// housekeep does what no request brings about. Its errors have been logged where they arose.
+func (s *sieve) housekeep(ctx context.Context) {
+	parcels, _ := s.runner.tick()
+	// The sooner the journal learns of a delivery, the less a crash sends twice.
+	briefly, cancel := context.WithTimeout(ctx, tickInterval/4)
+	defer cancel()
+	_ = outbox.Await(briefly, parcels)
+	s.outbox.Secure()
+	_ = s.runner.publish()
+	_ = s.runner.replaceIfSwollen()
+	if s.store != nil {
+		_ = s.store.Flush()
+	}
+}
+
+func (s *sieve) stop(ctx context.Context, m *member) (err error) {
+	closeToJoining(s)
+	s.lifecycle.Lock()
+	defer s.lifecycle.Unlock()
+	if !m.isRunning.Swap(false) {
+		return nil
+	}
+	if s.stopBegan.IsZero() {
+		s.stopBegan = time.Now()
+	}
+	isLast := s.countMembers(func(m *member) bool { return m.isRunning.Load() }) == 0
+	if isLast {
+		s.stopTimer()
+	}
+	err = s.finish(ctx, m.signal)
+	s.outbox.Close(outbox.RouteOf(m.signal))
+	if isLast {
+		s.outbox.Close(outbox.DerivedMetrics)
+		err = errors.Join(err, s.runner.publish())
+		if s.store != nil {
+			err = errors.Join(err, s.store.Flush())
+		}
+		s.outbox.Abandon()
+		err = errors.Join(err, s.close(ctx))
 	}
 	return err
 }
 
-func (s *sieve) discardInstance() {
-	if s.instance != nil {
-		s.instance.Close()
-		s.instance = nil
+// finish sends on what the instance holds for a signal and the journal does not keep.
+func (s *sieve) finish(ctx context.Context, signal guest.Signal) (err error) {
+	staysInJournal := s.store != nil && !s.config.DrainOnShutdown
+	patience := outbox.Patience{Since: s.stopBegan, Silence: shutdownSilence}
+	if staysInJournal {
+		patience.Silence, patience.UntilRefused = shutdownSilenceWithJournal, true
 	}
-	s.telemetry.forgetInstance()
+	release := (*guest.Instance).Suspend
+	if signal == guest.Traces && !staysInJournal {
+		release = (*guest.Instance).Drain
+		err = s.runner.publish()
+		s.telemetry.countDecidedAtShutdown(s.store != nil)
+	}
+	for more := true; more; {
+		var failure error
+		if more = false; signal != guest.Metrics {
+			more, failure = s.runner.release(release)
+		}
+		err = cmp.Or(err, failure)
+		for _, route := range routesOf(signal) {
+			s.outbox.Finish(ctx, route, patience)
+		}
+	}
+	return err
 }
 
-// send does not tell the sender of a refusal: the batch may hold others' spans, and a retry would be
-// sampled and counted a second time. Retrying is the job of the exporter's queue.
-func (s *sieve) send(batch guest.Batch) {
-	if items, err := s.next.send(s.sending, batch); err != nil {
-		s.telemetry.countUndelivered(batch.Signal, items)
-		s.logger.Warn("the next component refused spansieve's output, which is lost",
-			zap.Stringer("signal", batch.Signal), zap.Int("items", items), zap.Error(err))
-	} else if watchdog := s.watchdog.Load(); watchdog != nil {
-		watchdog.Reset(s.mostStall)
+func (s *sieve) close(ctx context.Context) error {
+	s.runner.close()
+	if s.store == nil {
+		return nil
 	}
-}
-
-func (s *sieve) log(warning guest.Warning) {
-	level := zap.InfoLevel
-	if warning.Severity == guest.SeverityWarning {
-		level = zap.WarnLevel
-	}
-	lines := strings.Split(strings.TrimSpace(warning.Message), "\n")
-	for i := range lines {
-		lines[i] = strings.TrimSpace(lines[i])
-	}
-	s.logger.Log(level, fmt.Sprintf("%s[%s]: %s", warning.Severity, warning.Code, lines[0]),
-		zap.String("code", warning.Code), zap.String("subject", warning.Subject),
-		zap.String("cause", warning.Cause), zap.Strings("details", lines[1:]))
+	return s.store.Close(ctx)
 }

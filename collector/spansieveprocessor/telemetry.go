@@ -2,7 +2,9 @@ package spansieveprocessor
 
 import (
 	"context"
+	"slices"
 	"strings"
+	"sync"
 
 	"go.opentelemetry.io/collector/processor"
 	"go.opentelemetry.io/otel/attribute"
@@ -14,21 +16,21 @@ import (
 
 const metricPrefix = "otelcol_spansieve_"
 
-var undeliveredNames = map[guest.Signal]string{
-	guest.Traces:  "spans_undelivered_total",
-	guest.Metrics: "data_points_undelivered_total",
-	guest.Logs:    "log_records_undelivered_total",
-}
+// itemNames start the names of the figures that are about one signal.
+var itemNames = [...]string{guest.Traces: "spans", guest.Metrics: "data_points", guest.Logs: "log_records"}
 
 // telemetry copies an instance's report into the Collector's own metrics.
 //
 // It adds the change of each figure rather than setting the figure. Totals then carry on across a
-// replaced instance, and pipelines that share a processor's name add up.
+// replaced instance.
 type telemetry struct {
 	meter    metric.Meter
 	logger   *zap.Logger
 	identity []attribute.KeyValue
-	// published is guarded by the sieve's lock.
+	// mainSignal labels the figures that are about the whole instance.
+	mainSignal guest.Signal
+
+	mu        sync.Mutex
 	published map[series]figure
 }
 
@@ -42,21 +44,22 @@ type figure struct {
 	value  float64
 }
 
-func newTelemetry(set processor.Settings, signal guest.Signal) *telemetry {
+func newTelemetry(set processor.Settings, mainSignal guest.Signal) *telemetry {
 	t := &telemetry{
-		meter:    set.MeterProvider.Meter("spansieve/collector/spansieveprocessor"),
-		logger:   set.Logger,
-		identity: []attribute.KeyValue{attribute.Stringer("component", set.ID), attribute.Stringer("signal", signal)},
+		meter:      set.MeterProvider.Meter("spansieve/collector/spansieveprocessor"),
+		logger:     set.Logger,
+		identity:   []attribute.KeyValue{attribute.Stringer("component", set.ID)},
+		mainSignal: mainSignal,
 	}
-	// An alert on an increase needs the series to exist beforehand.
-	for _, name := range []string{"traps_total", "spans_lost_total", undeliveredNames[signal], undeliveredNames[guest.Metrics]} {
-		t.add(name, t.labels(nil), 0)
+	if name := set.PipelineID.Name(); name != "" {
+		t.identity = append(t.identity, attribute.String("pipeline", name))
 	}
+	t.startEventsAtZero()
 	return t
 }
 
-func (t *telemetry) publish(report guest.Report, memoryBytes uint32) {
-	rows := append(report.Counters, guest.Counter{Name: "memory_bytes", Value: float64(memoryBytes)})
+func (t *telemetry) publish(report guest.Report) {
+	rows := report.Counters
 	for _, warning := range report.Warnings {
 		if warning.Severity == guest.SeverityWarning {
 			rows = append(rows, guest.Counter{Name: "warning", Value: 1, Labels: []guest.Label{
@@ -66,7 +69,7 @@ func (t *telemetry) publish(report guest.Report, memoryBytes uint32) {
 	}
 	current := make(map[series]figure, len(rows))
 	for _, row := range rows {
-		labels := t.labels(row.Labels)
+		labels := t.labels(row.Name, row.Labels)
 		key := series{row.Name, labels.Equivalent()}
 		current[key] = figure{labels, current[key].value + row.Value}
 	}
@@ -77,6 +80,8 @@ func (t *telemetry) publish(report guest.Report, memoryBytes uint32) {
 func (t *telemetry) forgetInstance() { t.moveTo(nil) }
 
 func (t *telemetry) moveTo(current map[series]figure) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	for key, now := range current {
 		if before, ok := t.published[key]; !ok || now.value != before.value {
 			t.add(key.name, now.labels, now.value-before.value)
@@ -90,22 +95,31 @@ func (t *telemetry) moveTo(current map[series]figure) {
 	t.published = current
 }
 
-// countTrap moves the spans that were held at the last report to "lost", so the books still balance.
-func (t *telemetry) countTrap() (lost float64) {
-	labels := t.labels(nil)
-	lost = t.published[series{"spans_held", labels.Equivalent()}].value
-	t.add("traps_total", labels, 1)
-	t.add("spans_lost_total", labels, lost)
-	return lost
+// total adds up the series of one name in the latest report.
+func (t *telemetry) total(name string) (sum float64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for key, figure := range t.published {
+		if key.name == name {
+			sum += figure.value
+		}
+	}
+	return sum
 }
 
-// countUndelivered needs no lock.
-func (t *telemetry) countUndelivered(signal guest.Signal, items int) {
-	t.add(undeliveredNames[signal], t.labels(nil), float64(items))
+// count adds to a total that the host keeps.
+func (t *telemetry) count(name string, change float64, labels ...guest.Label) {
+	t.add(name, t.labels(name, labels), change)
 }
 
-func (t *telemetry) labels(own []guest.Label) attribute.Set {
-	all := append([]attribute.KeyValue(nil), t.identity...)
+func (t *telemetry) labels(name string, own []guest.Label) attribute.Set {
+	signal := t.mainSignal
+	for candidate, items := range itemNames {
+		if strings.HasPrefix(name, items) {
+			signal = guest.Signal(candidate)
+		}
+	}
+	all := append(slices.Clone(t.identity), attribute.Stringer("signal", signal))
 	for _, label := range own {
 		all = append(all, attribute.String(label.Name, label.Value))
 	}

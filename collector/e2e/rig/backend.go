@@ -19,6 +19,9 @@ import (
 // Backend takes OTLP over gRPC and HTTP at one address, and keeps it.
 type Backend struct {
 	Address string
+	// Inspect, if it is set before Start, sees each HTTP body first. It may delay the answer, and
+	// returns the status to answer with.
+	Inspect func(body []byte) (status int)
 	server  *http.Server
 
 	mu       sync.Mutex
@@ -92,6 +95,12 @@ func (b *Backend) serveHTTP(w http.ResponseWriter, r *http.Request) (err error) 
 	body, err := io.ReadAll(reader)
 	if err != nil {
 		return err
+	}
+	if b.Inspect != nil {
+		if status := b.Inspect(body); status != http.StatusOK {
+			w.WriteHeader(status)
+			return nil
+		}
 	}
 	var request Request
 	switch r.URL.Path {

@@ -1,10 +1,13 @@
 package rig
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"os"
+	"strings"
+	"syscall"
 
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
@@ -15,23 +18,67 @@ type Host struct {
 	*Process
 	// GRPC and HTTP take OTLP. Metrics serves the pipelines' metrics, and Telemetry the host's own.
 	GRPC, HTTP, Metrics, Telemetry string
+	// Health is a Collector's health check, and Storage the folder of its journal and its queues.
+	Health, Storage string
+
+	environment, configs []string
 }
 
-// StartCollector runs dist/otelcol-spansieve on free ports, which it passes in the variables that
-// collector/examples read. Each config is what the --config flag takes; later ones override.
+const collectorReady = "Everything is ready"
+
+// StartCollector runs dist/otelcol-spansieve on free ports and an empty storage folder, which it passes
+// in the variables that collector/examples read. Each config is what the --config flag takes; later
+// ones override.
 func StartCollector(environment []string, configs ...string) (*Host, error) {
-	h := &Host{GRPC: FreeAddress(), HTTP: FreeAddress(), Metrics: FreeAddress(), Telemetry: FreeAddress()}
-	cmd := Command("dist/otelcol-spansieve")
-	for _, config := range configs {
-		cmd.Args = append(cmd.Args, "--config", config)
+	storage, err := os.MkdirTemp("", "spansieve-storage-")
+	if err != nil {
+		return nil, err
+	}
+	h := &Host{
+		GRPC: FreeAddress(), HTTP: FreeAddress(), Metrics: FreeAddress(), Telemetry: FreeAddress(),
+		Health: FreeAddress(), Storage: storage, configs: configs,
 	}
 	_, port, _ := net.SplitHostPort(h.Telemetry)
-	cmd.Env = append(os.Environ(), "OTLP_GRPC="+h.GRPC, "OTLP_HTTP="+h.HTTP, "METRICS="+h.Metrics,
-		"TELEMETRY_HOST=127.0.0.1", "TELEMETRY_PORT="+port)
-	cmd.Env = append(cmd.Env, environment...)
-	var err error
-	h.Process, err = Start(cmd, "Everything is ready")
-	return h, err
+	h.environment = append([]string{
+		"OTLP_GRPC=" + h.GRPC, "OTLP_HTTP=" + h.HTTP, "METRICS=" + h.Metrics, "HEALTH=" + h.Health,
+		"TELEMETRY_HOST=127.0.0.1", "TELEMETRY_PORT=" + port, "STORAGE_DIR=" + storage,
+	}, environment...)
+	if err := h.Restart(); err != nil {
+		return h, errors.Join(err, os.RemoveAll(storage))
+	}
+	return h, nil
+}
+
+// Restart starts a Collector that has exited again, on the same ports and storage.
+func (h *Host) Restart() error {
+	cmd := Command("dist/otelcol-spansieve")
+	for _, config := range h.configs {
+		cmd.Args = append(cmd.Args, "--config", config)
+	}
+	cmd.Env = append(os.Environ(), h.environment...)
+	process, err := Start(cmd, collectorReady)
+	if err == nil {
+		h.Process = process
+	}
+	return err
+}
+
+// Reload sends SIGHUP, and waits until the Collector runs its config files as they are now.
+func (h *Host) Reload() error {
+	starts := strings.Count(h.Log(), collectorReady)
+	if err := h.cmd.Process.Signal(syscall.SIGHUP); err != nil {
+		return err
+	}
+	return h.AwaitLog(fmt.Sprintf("(?s)(%s.*){%d}", collectorReady, starts+1))
+}
+
+// Crash sends SIGKILL, and leaves the storage for a Restart.
+func (h *Host) Crash() { h.Process.Kill() }
+
+// Kill ends the host, if it still runs, and removes its storage.
+func (h *Host) Kill() {
+	h.Crash()
+	_ = os.RemoveAll(h.Storage)
 }
 
 // Overlays on collector/examples/production.yaml.
@@ -39,6 +86,8 @@ const (
 	Production = "collector/examples/production.yaml"
 	// Cached spares each start but the first from compiling the module.
 	Cached = "yaml:processors::spansieve::cache_dir: target/wazero"
+	// Draining makes a Collector deliver all that it holds before it exits.
+	Draining = "yaml:{processors: {spansieve: {drain_on_shutdown: true}}, exporters: {otlp_http: {sending_queue: {enabled: false}}}}"
 	// NoScraping is for when no stand-in for vLLM is running.
 	NoScraping = "yaml:service::pipelines::metrics::receivers: [otlp]"
 )

@@ -38,6 +38,7 @@ func (c *cursor) scalar(size uint32) uint64 {
 
 func (c *cursor) u8() uint8    { return uint8(c.scalar(1)) }
 func (c *cursor) u32() uint32  { return uint32(c.scalar(4)) }
+func (c *cursor) u64() uint64  { return c.scalar(8) }
 func (c *cursor) f64() float64 { return math.Float64frombits(c.scalar(8)) }
 
 // bytes returns a view, which is good until the next call into the guest.
@@ -55,10 +56,10 @@ func liftList[T any](c *cursor, liftElement func(*cursor) T) []T {
 	return list
 }
 
-// liftResult reads a `result` whose cases are aligned to four bytes, as all of ours are.
-func liftResult[T any](c *cursor, liftOK func(*cursor) T, liftError func(*cursor) error) (ok T, err error) {
+// liftResult reads a `result`. Both cases start at the alignment of the wider one.
+func liftResult[T any](c *cursor, alignment uint32, liftOK func(*cursor) T, liftError func(*cursor) error) (ok T, err error) {
 	failed := c.u8() != 0
-	c.align(4)
+	c.align(alignment)
 	if failed {
 		return ok, liftError(c)
 	}

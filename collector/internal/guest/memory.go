@@ -2,21 +2,22 @@ package guest
 
 import "github.com/tetratelabs/wazero/experimental"
 
-// doublingMemory is an instance's memory. wazero's own grows by a quarter at a time, and so copies
-// the waiting traces about five times over while they pile up. It stays on Go's heap, where
-// memory_limiter can see it.
-type doublingMemory struct{ bytes []byte }
+// Up to this size a memory doubles when it is full. Beyond it, spare room costs more than copying.
+const doublingBytes = 128 << 20
 
-var doublingAllocator = experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory {
-	return &doublingMemory{}
-})
+// heapMemory is an instance's memory. wazero's own grows by a quarter at a time from the start, and
+// does not tell how much it has reserved. It stays on Go's heap, where memory_limiter can see it.
+type heapMemory struct{ bytes []byte }
 
-func (m *doublingMemory) Reallocate(size uint64) []byte {
-	if size > uint64(cap(m.bytes)) {
-		m.bytes = append(make([]byte, 0, max(size, 2*uint64(cap(m.bytes)))), m.bytes...)
+func (m *heapMemory) Allocate(_, _ uint64) experimental.LinearMemory { return m }
+
+func (m *heapMemory) Reallocate(size uint64) []byte {
+	if reserved := uint64(cap(m.bytes)); size > reserved {
+		spare := max(min(reserved, doublingBytes), reserved/4)
+		m.bytes = append(make([]byte, 0, max(size, reserved+spare)), m.bytes...)
 	}
 	m.bytes = m.bytes[:size]
 	return m.bytes
 }
 
-func (m *doublingMemory) Free() { m.bytes = nil }
+func (m *heapMemory) Free() { m.bytes = nil }

@@ -6,12 +6,12 @@
 package guest
 
 import (
-	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
+	"maps"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/tetratelabs/wazero"
@@ -19,6 +19,30 @@ import (
 )
 
 const witInterface = "spansieve:processor/pipeline@0.1.0"
+
+// parameterCounts lists the WIT functions that an Instance calls, as the canonical ABI flattens them.
+var parameterCounts = map[string]int{
+	"[constructor]options":                1,
+	"[method]options.set-env":             5,
+	"[method]options.select-pipeline":     3,
+	"[method]options.set-file":            5,
+	"[method]options.set-max-batch-bytes": 2,
+	"[method]options.set-instance-id":     3,
+	"[method]options.set-journal":         2,
+	"[method]processor.process":           7,
+	"[method]processor.tick":              3,
+	"[method]processor.drain":             3,
+	"[method]processor.suspend":           3,
+	"[method]processor.set-clock":         2,
+	"[method]processor.holds-spans":       1,
+	"[method]processor.sync-journal":      2,
+	"[method]processor.load-record":       4,
+	"[method]processor.report":            1,
+	"config-text":                         2,
+	"named-files":                         3,
+	"create":                              3,
+	"memory-in-use":                       0,
+}
 
 // Module is the compiled code, which any number of instances share.
 type Module struct {
@@ -29,11 +53,17 @@ type Module struct {
 // Compile turns the bytes of spansieve.wasm into machine code. That takes seconds.
 func Compile(ctx context.Context, component []byte, config wazero.RuntimeConfig) (*Module, error) {
 	core, err := mainCoreModule(component)
+	if err == nil {
+		core, err = makePreemptible(core)
+	}
 	if err != nil {
 		return nil, err
 	}
 	m := &Module{runtime: wazero.NewRuntimeWithConfig(ctx, config)}
 	m.compiled, err = m.runtime.CompileModule(experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)), core)
+	if err == nil {
+		err = m.checkExports()
+	}
 	if err == nil {
 		err = m.supplyHandles(ctx)
 	}
@@ -41,6 +71,17 @@ func Compile(ctx context.Context, component []byte, config wazero.RuntimeConfig)
 		return nil, errors.Join(err, m.runtime.Close(ctx))
 	}
 	return m, nil
+}
+
+func (m *Module) checkExports() error {
+	exports := m.compiled.ExportedFunctions()
+	for _, name := range slices.Sorted(maps.Keys(parameterCounts)) {
+		if export, ok := exports[witInterface+"#"+name]; !ok || len(export.ParamTypes()) != parameterCounts[name] {
+			return fmt.Errorf("the module does not fit this Collector, which calls %s of %s; "+
+				"use the spansieve.wasm of the same release", name, witInterface)
+		}
+	}
+	return nil
 }
 
 // supplyHandles stands in for the component model's handle tables. The host is the only holder of
@@ -55,35 +96,6 @@ func (m *Module) supplyHandles(ctx context.Context) error {
 			host.NewFunctionBuilder().WithFunc(func(uint32) {}).Export(name)
 		}
 	}
-	if _, ok := m.compiled.ExportedFunctions()[witInterface+"#create"]; !ok {
-		return fmt.Errorf("the component does not export %s", witInterface)
-	}
 	_, err := host.Instantiate(ctx)
 	return err
-}
-
-// mainCoreModule returns the component's largest core module. The others are a few lines of glue.
-func mainCoreModule(component []byte) ([]byte, error) {
-	const coreModuleSection = 1
-	sections, ok := bytes.CutPrefix(component, []byte("\x00asm\x0d\x00\x01\x00"))
-	if !ok {
-		return nil, errors.New("not a WebAssembly component: the file to use is spansieve.wasm")
-	}
-	var largest []byte
-	for len(sections) > 0 {
-		id, rest := sections[0], sections[1:]
-		size, width := binary.Uvarint(rest)
-		if width <= 0 || size > uint64(len(rest)-width) {
-			return nil, errors.New("the component is cut short")
-		}
-		body := rest[width:][:size]
-		if id == coreModuleSection && len(body) > len(largest) {
-			largest = body
-		}
-		sections = rest[width:][size:]
-	}
-	if largest == nil {
-		return nil, errors.New("the component holds no code")
-	}
-	return largest, nil
 }

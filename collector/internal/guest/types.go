@@ -2,7 +2,9 @@ package guest
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"sync"
 )
 
 // This file mirrors the types of wit/processor.wit, which documents them. Each has a lift function
@@ -28,8 +30,21 @@ type Batch struct {
 
 func liftBatch(c *cursor) Batch {
 	signal, _ := c.u8(), c.u8() // The second is the encoding.
-	return Batch{Signal(signal), bytes.Clone(c.bytes())}
+	return Batch{Signal(signal), append(spareBuffer(), c.bytes()...)}
 }
+
+// buffers holds payloads that have been sent, so that a steady stream makes no garbage of them.
+var buffers sync.Pool
+
+func spareBuffer() []byte {
+	if buffer, ok := buffers.Get().(*[]byte); ok {
+		return (*buffer)[:0]
+	}
+	return nil
+}
+
+// Recycle takes back the payload of an output batch, which must not be used again.
+func Recycle(payload []byte) { buffers.Put(&payload) }
 
 // Severity is the WIT enum `severity`.
 type Severity uint8
@@ -63,6 +78,30 @@ type Output struct {
 func liftOutput(c *cursor) Output {
 	return Output{liftList(c, liftBatch), liftList(c, liftWarning), c.u8() != 0}
 }
+
+// Record is one key and value of the journal.
+type Record struct {
+	Key   uint64
+	Bytes []byte
+}
+
+// JournalChanges is what the host must do to bring the stored journal up to date.
+type JournalChanges struct {
+	// Bytes is the journal's size after these changes.
+	Bytes   uint64
+	Writes  []Record
+	Deletes []uint64
+	// Reads are the keys whose records the instance wants to be given.
+	Reads []uint64
+}
+
+func liftJournalChanges(c *cursor) JournalChanges {
+	// A storage client may keep the bytes, so they cannot come from the pool.
+	liftRecord := func(c *cursor) Record { return Record{c.u64(), bytes.Clone(c.bytes())} }
+	return JournalChanges{c.u64(), liftList(c, liftRecord), liftList(c, (*cursor).u64), liftList(c, (*cursor).u64)}
+}
+
+func liftMessage(c *cursor) error { return errors.New(c.string()) }
 
 // Label is one name and value of a Counter.
 type Label struct{ Name, Value string }

@@ -30,7 +30,7 @@ service:
 func collectorSides(config string) (ours, stock *side) {
 	ours = &side{start: func(backend *rig.Backend) (*rig.Host, error) {
 		return rig.StartCollector(nil, fmt.Sprintf(collectorConfig, backend.Address, "spansieve"),
-			fmt.Sprintf("yaml:processors::spansieve::config_file: %q", config), rig.Cached)
+			fmt.Sprintf("yaml:processors::spansieve: {config_file: %q, storage: none}", config), rig.Cached)
 	}}
 	stock = &side{start: func(backend *rig.Backend) (*rig.Host, error) {
 		chain, err := processorsInFileOrder(config)

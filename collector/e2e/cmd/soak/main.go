@@ -1,5 +1,5 @@
 // Command soak keeps the production example under a steady load of fresh traces. It fails unless
-// memory levels off and the books balance, and prints its readings as JSON.
+// memory levels off and the counts balance, and prints its readings as JSON.
 package main
 
 import (
@@ -29,7 +29,7 @@ type reading struct {
 type outcome struct {
 	Sent       int                `json:"spans_sent"`
 	Delivered  int                `json:"spans_delivered"`
-	Books      map[string]float64 `json:"books"`
+	Counts     map[string]float64 `json:"counts"`
 	CPUSeconds float64            `json:"collector_cpu_seconds"`
 	Memory     []reading          `json:"memory"`
 }
@@ -47,19 +47,20 @@ func soak(duration time.Duration) error {
 	if err := backend.Start(); err != nil {
 		return err
 	}
-	collector, err := rig.StartCollector([]string{"BACKEND=http://" + backend.Address}, rig.Production, rig.Cached, rig.NoScraping)
+	environment := []string{"BACKEND=http://" + backend.Address, "DECISION_WAIT=30s"}
+	collector, err := rig.StartCollector(environment, rig.Production, rig.Cached, rig.NoScraping)
 	if err != nil {
 		return err
 	}
 	defer collector.Kill()
-	result := outcome{Books: map[string]float64{}}
+	result := outcome{Counts: map[string]float64{}}
 	if err := result.load(collector, backend, duration); err != nil {
 		return err
 	}
 	if err := result.settle(collector, backend); err != nil {
 		return err
 	}
-	return errors.Join(json.NewEncoder(os.Stdout).Encode(result), result.checkBooks(), result.checkMemory())
+	return errors.Join(json.NewEncoder(os.Stdout).Encode(result), result.checkCounts(), result.checkMemory())
 }
 
 func (o *outcome) load(collector *rig.Host, backend *rig.Backend, duration time.Duration) error {
@@ -94,7 +95,7 @@ func (o *outcome) load(collector *rig.Host, backend *rig.Backend, duration time.
 	return nil
 }
 
-// settle waits for the last decisions, reads the books, and stops the Collector.
+// settle waits for the last decisions, reads the counts, and stops the Collector.
 func (o *outcome) settle(collector *rig.Host, backend *rig.Backend) error {
 	if err := errors.Join(collector.AwaitCounter(o.Sent, "spans_received_total"), collector.AwaitCounter(0, "spans_held")); err != nil {
 		return err
@@ -105,21 +106,23 @@ func (o *outcome) settle(collector *rig.Host, backend *rig.Backend) error {
 		if err != nil {
 			return err
 		}
-		o.Books[name] = count
+		o.Counts[name] = count
 	}
-	if err := collector.Stop(); err != nil {
+	// A stop would leave the rest in the exporter's queue.
+	rest, err := backend.TakeSpans(int(o.Counts["emitted"]) - o.Delivered)
+	if err := errors.Join(err, collector.Stop()); err != nil {
 		return err
 	}
-	o.Delivered += rig.CountSpans(backend.Take()...)
+	o.Delivered += rig.CountSpans(append(rest, backend.Take()...)...)
 	spent, err := collector.CPUTime()
 	o.CPUSeconds = spent.Seconds()
 	return err
 }
 
-func (o *outcome) checkBooks() error {
+func (o *outcome) checkCounts() error {
 	// The example filters nothing and nothing should fail, so these two must account for every span.
-	if o.Books["emitted"]+o.Books["sampled_out"] != float64(o.Sent) || o.Books["emitted"] != float64(o.Delivered) {
-		return errors.New("the books do not balance")
+	if o.Counts["emitted"]+o.Counts["sampled_out"] != float64(o.Sent) || o.Counts["emitted"] != float64(o.Delivered) {
+		return errors.New("the counts do not balance")
 	}
 	return nil
 }

@@ -7,7 +7,7 @@ use crate::run::{PASS_THROUGH, Run, recording, vllm_traces};
 fn pages() -> Vec<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let entries =
-        [root.to_owned(), root.join("docs")].into_iter().flat_map(|folder| folder.read_dir().unwrap());
+        [root.to_owned(), root.join("docs"), root.join("docs/guides")].into_iter().flat_map(|folder| folder.read_dir().unwrap());
     entries
         .map(|entry| entry.unwrap().path())
         .filter(|path| path.extension().is_some_and(|own| own == "md"))
@@ -68,4 +68,50 @@ fn every_config_in_the_docs_loads_and_runs() {
         count += 1;
     }
     assert!(count >= 8, "only {count} configs were found");
+}
+
+fn rust_sources(folder: &Path) -> String {
+    let read = |path: PathBuf| match path.extension() {
+        None => rust_sources(&path),
+        Some(own) if own == "rs" => std::fs::read_to_string(path).unwrap(),
+        Some(_) => String::new(),
+    };
+    folder.read_dir().into_iter().flatten().map(|entry| read(entry.unwrap().path())).collect()
+}
+
+#[test]
+fn the_page_of_warnings_has_every_code_and_no_other() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let source = ["src", "cli/src", "plugins/envoy/src"].map(|folder| rust_sources(&root.join(folder))).concat();
+    let page = std::fs::read_to_string(root.join("docs/warnings.md")).unwrap();
+    let raised = regex::Regex::new(r#"(?:Warning::new|\bnote|\bwarning)\(\s*"([a-z_]+)""#).unwrap();
+    for code in raised.captures_iter(&source).map(|found| found[1].to_owned()) {
+        assert!(page.contains(&format!("\n| `{code}`")), "docs/warnings.md lacks {code}");
+    }
+    for code in page.split("\n| `").skip(1).map(|row| row.split_once('`').unwrap().0) {
+        assert!(source.contains(&format!("\"{code}\"")), "nothing raises {code}");
+    }
+}
+
+#[test]
+fn every_link_between_pages_leads_to_a_file_and_a_heading() {
+    let link = regex::Regex::new(r"\]\(([^):#]*)(?:#([^)]+))?\)").unwrap();
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    };
+    let mut broken = Vec::new();
+    for page in pages() {
+        for found in link.captures_iter(&std::fs::read_to_string(&page).unwrap()) {
+            let target = if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
+            let has_heading = |wanted: regex::Match| {
+                let text = std::fs::read_to_string(&target).unwrap();
+                text.lines().any(|line| line.starts_with('#') && anchor(line) == wanted.as_str())
+            };
+            if !target.exists() || !found.get(2).is_none_or(has_heading) {
+                broken.push(format!("{}: {}", page.display(), &found[0]));
+            }
+        }
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
 }

@@ -64,7 +64,7 @@ pub fn check(config: &str, options: &Options) -> Result<Check, ConfigError> {
                 extra.name.error(format_args!("this is past the limit of {MAX_PIPELINES} pipelines")),
             ));
         }
-        trials.extend(Trial::all(
+        trials.extend(CheckRun::all(
             config,
             &layout,
             &Options { config_index: Some(index), ..options.clone() },
@@ -79,19 +79,19 @@ pub fn check(config: &str, options: &Options) -> Result<Check, ConfigError> {
 pub struct Check {
     configs: Vec<Config>,
     options: Options,
-    trials: Vec<Trial>,
+    trials: Vec<CheckRun>,
     /// What was found without running anything.
     warnings: Vec<Warning>,
     census: Census,
 }
 
 /// The first trial runs each signal's first pipeline, the second each signal's second, and so on.
-struct Trial {
+struct CheckRun {
     pipeline: Pipeline,
     signals: Vec<Signal>,
 }
 
-impl Trial {
+impl CheckRun {
     fn all(config: &str, layout: &Layout<'_>, options: &Options) -> Result<Vec<Self>, ConfigError> {
         let names_of = |signal: Signal| -> Vec<&str> {
             let is_own = |name: &&str| type_of(name) == signal.name();
@@ -120,7 +120,7 @@ impl Check {
         // Where no trial has a pipeline for the signal, the first one refuses it.
         let is_served = self.trials.iter().any(|trial| trial.signals.contains(&signal));
         let trials = self.trials.iter_mut().filter(|trial| !is_served || trial.signals.contains(&signal));
-        for Trial { pipeline, .. } in trials {
+        for CheckRun { pipeline, .. } in trials {
             let mut more = pipeline.process(signal, encoding, payload, None)?.more;
             while more {
                 more = pipeline.tick(None).more;
@@ -133,7 +133,7 @@ impl Check {
     /// The findings, in the order of the config's lines.
     pub fn finish(mut self) -> Vec<Finding> {
         let mut warnings = std::mem::take(&mut self.warnings);
-        for Trial { pipeline, .. } in &mut self.trials {
+        for CheckRun { pipeline, .. } in &mut self.trials {
             while pipeline.drain(None).more {}
             warnings.extend(pipeline.report().warnings);
         }

@@ -23,7 +23,7 @@ pub use wildcards::Wildcards;
 
 use self::env::Expansion;
 use self::manifest::Manifest;
-use self::yaml::Budget;
+use self::yaml::ConfigBudget;
 
 /// Sections that only a Collector reads.
 pub const HOST_SECTIONS: [&str; 4] = ["receivers", "exporters", "extensions", "connectors"];
@@ -33,7 +33,7 @@ pub struct ConfigFile<'o> {
     manifest: Manifest,
     options: &'o Options,
     /// For all that is parsed or expanded after the file itself.
-    budget: Budget,
+    budget: ConfigBudget,
 }
 
 /// One config, with its environment values filled in.
@@ -45,8 +45,8 @@ pub struct Config {
 
 impl<'o> ConfigFile<'o> {
     pub fn parse(text: &str, options: &'o Options) -> Result<Self, ConfigError> {
-        let documents = yaml::documents(text, 0, &mut Budget::default())?;
-        Ok(Self { manifest: Manifest::read(documents)?, options, budget: Budget::default() })
+        let documents = yaml::documents(text, 0, &mut ConfigBudget::default())?;
+        Ok(Self { manifest: Manifest::read(documents)?, options, budget: ConfigBudget::default() })
     }
 
     /// Where each config starts. There is at least one.
@@ -93,5 +93,5 @@ impl<'o> ConfigFile<'o> {
 
 /// Parses a config that is written in our own source.
 pub fn built_in(text: &str) -> Result<Node, ConfigError> {
-    yaml::parse(text, 0, &mut Budget::default())
+    yaml::parse(text, 0, &mut ConfigBudget::default())
 }

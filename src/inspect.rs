@@ -4,6 +4,7 @@
 //! a page can try one config after another. Both answer in JSON, which `docs/inspector.md` describes.
 
 mod analysis;
+mod answers;
 mod first_token;
 mod headlines;
 mod histograms;

@@ -2,13 +2,13 @@
 
 use bstr::ByteSlice;
 
-const LONGEST_QUOTE: usize = 120;
+const MAX_QUOTE_LENGTH: usize = 120;
 
 /// A user's text made safe for a terminal or a log line: short, with control characters escaped.
 pub fn plain(text: impl AsRef<[u8]>) -> String {
     let mut chars = text.as_ref().chars();
     let mut shown = String::new();
-    for c in chars.by_ref().take(LONGEST_QUOTE) {
+    for c in chars.by_ref().take(MAX_QUOTE_LENGTH) {
         match c {
             '"' | '\'' | '\\' => shown.push(c),
             _ => shown.extend(c.escape_debug()),

@@ -31,8 +31,8 @@ pub fn render_briefly(report: &Report) -> String {
 
 fn paragraphs(report: &Report, in_full: bool) -> Vec<String> {
     let processors = (report.counters.chunk_by(|a, b| a.label("processor") == b.label("processor")))
-        .filter_map(|rows| Some(Rows { name: rows.first()?.label("processor")?, rows }));
-    let (samplers, others): (Vec<_>, Vec<_>) = processors.partition(Rows::is_sampler);
+        .filter_map(|rows| Some(SummaryRows { name: rows.first()?.label("processor")?, rows }));
+    let (samplers, others): (Vec<_>, Vec<_>) = processors.partition(SummaryRows::is_sampler);
 
     let mut paragraphs = Vec::from_iter(counts(report));
     paragraphs.extend(sizes(report));
@@ -54,12 +54,12 @@ pub fn failed_items(report: &Report) -> u64 {
 }
 
 /// The counters of one processor or policy.
-struct Rows<'r> {
+struct SummaryRows<'r> {
     name: &'r str,
     rows: &'r [Counter],
 }
 
-impl Rows<'_> {
+impl SummaryRows<'_> {
     fn get(&self, name: &str) -> f64 {
         self.rows.iter().filter(|row| row.name == name).map(|row| row.value).sum()
     }
@@ -68,9 +68,9 @@ impl Rows<'_> {
         self.rows.iter().any(|row| row.label("policy").is_some())
     }
 
-    fn policies(&self) -> impl Iterator<Item = Rows<'_>> {
+    fn policies(&self) -> impl Iterator<Item = SummaryRows<'_>> {
         (self.rows.chunk_by(|a, b| a.label("policy") == b.label("policy")))
-            .filter_map(|rows| Some(Rows { name: rows.first()?.label("policy")?, rows }))
+            .filter_map(|rows| Some(SummaryRows { name: rows.first()?.label("policy")?, rows }))
     }
 }
 
@@ -116,7 +116,7 @@ fn sizes(report: &Report) -> Option<String> {
 }
 
 /// Processors name their counters to be read out: `keys_renamed_total` is "391 keys renamed".
-fn changes(processors: &[Rows<'_>]) -> Option<String> {
+fn changes(processors: &[SummaryRows<'_>]) -> Option<String> {
     let mut table = Table::new(&[("", Left), ("", Right), ("", Left)]);
     for processor in processors {
         let changes: Vec<_> =
@@ -145,7 +145,7 @@ fn describe(row: &Counter) -> String {
     if details.is_empty() { what } else { format!("{what}: {details}") }
 }
 
-fn headline(sampler: &Rows<'_>, kept: f64, seen: f64, noun: &str) -> String {
+fn headline(sampler: &SummaryRows<'_>, kept: f64, seen: f64, noun: &str) -> String {
     let verb =
         if sampler.get("sampler_dry_run") > 0.0 { "is on a dry run, and would have kept" } else { "kept" };
     let (name, share) = (plain(sampler.name), percent(kept, seen));
@@ -153,7 +153,7 @@ fn headline(sampler: &Rows<'_>, kept: f64, seen: f64, noun: &str) -> String {
     format!("{STRONG}{name} {verb} {} of {seen} ({share}){STRONG:#}\n", count(kept))
 }
 
-fn sampling(sampler: &Rows<'_>, report: &Report) -> String {
+fn sampling(sampler: &SummaryRows<'_>, report: &Report) -> String {
     let get = |name| sampler.get(name);
     if get("traces_decided_total") == 0.0 {
         // `probabilistic_sampler` evaluates spans and log records, and is its own one policy.
@@ -175,7 +175,7 @@ fn sampling(sampler: &Rows<'_>, report: &Report) -> String {
 }
 
 /// Traces that got a span after their decision, and the waits that would have prevented it.
-fn cut_traces(sampler: &Rows<'_>) -> Option<String> {
+fn cut_traces(sampler: &SummaryRows<'_>) -> Option<String> {
     let cut = Some(sampler.get("traces_cut_total")).filter(|&cut| cut > 0.0)?;
     let needed = sampler.rows.iter().filter(|row| row.name == "sampler_wait_needed_seconds");
     let waits: Vec<_> =
@@ -192,13 +192,13 @@ fn cut_traces(sampler: &Rows<'_>) -> Option<String> {
 }
 
 /// How an `adaptive` policy has shared its budget, the largest group first.
-fn group_rates(policy: &Rows<'_>) -> Option<String> {
+fn group_rates(policy: &SummaryRows<'_>) -> Option<String> {
     let mut groups = BTreeMap::<_, Vec<Counter>>::new();
     for row in policy.rows {
         row.label("group").into_iter().for_each(|group| groups.entry(group).or_default().push(row.clone()));
     }
-    let mut groups: Vec<_> = groups.iter().map(|(name, rows)| Rows { name, rows }).collect();
-    let spans = |group: &Rows<'_>| group.get("adaptive_group_spans_total");
+    let mut groups: Vec<_> = groups.iter().map(|(name, rows)| SummaryRows { name, rows }).collect();
+    let spans = |group: &SummaryRows<'_>| group.get("adaptive_group_spans_total");
     groups.sort_by(|a, b| spans(b).total_cmp(&spans(a)));
 
     let mut table = Table::new(&[
@@ -222,7 +222,7 @@ fn group_rates(policy: &Rows<'_>) -> Option<String> {
     table.has_rows().then(|| format!("\n  Spans a second for {name}: the budget is {budget}, and other policies lately keep {others:.1}.\n{table}"))
 }
 
-fn policy_table(sampler: &Rows<'_>, report: &Report) -> Table {
+fn policy_table(sampler: &SummaryRows<'_>, report: &Report) -> Table {
     let mut table = Table::new(&[
         ("policy", Left),
         ("matched", Right),

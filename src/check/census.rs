@@ -8,7 +8,7 @@ use crate::{Encoding, Signal};
 
 const MAX_KEYS: usize = 10_000;
 const MAX_SERVICES: usize = 8;
-const LONGEST_NAME: usize = 256;
+const MAX_NAME_LENGTH: usize = 256;
 
 #[derive(Default)]
 pub struct Census(BTreeMap<&'static str, Seen>);
@@ -35,7 +35,7 @@ impl Census {
             seen.add_keys(&scope.attributes);
             let service = resource.attributes.get(SERVICE_NAME).and_then(Value::as_str);
             if let Some(service) = service.filter(|_| seen.services.len() < MAX_SERVICES) {
-                seen.services.insert(service.chars().take(LONGEST_NAME).collect());
+                seen.services.insert(service.chars().take(MAX_NAME_LENGTH).collect());
             }
         }));
         match &mut batch {
@@ -80,7 +80,7 @@ impl Census {
 
 impl Seen {
     fn add_keys(&mut self, attributes: &Attributes<'_>) {
-        for (key, value) in attributes.iter().filter(|(key, _)| key.len() <= LONGEST_NAME) {
+        for (key, value) in attributes.iter().filter(|(key, _)| key.len() <= MAX_NAME_LENGTH) {
             let (Ok(key), is_double) = (str::from_utf8(key), matches!(value, Value::Double(_))) else {
                 continue;
             };

@@ -12,7 +12,7 @@ use crate::{Signal, Warning};
 
 /// Each unknown key is compared with every real one, so a generated config is checked only this far.
 const MAX_KEYS: usize = 500;
-const LONGEST_KEY: usize = 256;
+const MAX_KEY_LENGTH: usize = 256;
 
 const SEPARATORS: [char; 3] = ['.', '_', '-'];
 
@@ -74,7 +74,7 @@ pub fn findings(stages: &[&Stage], signal: Signal, census: &Census) -> Vec<Warni
     // What our own processors remove is not the user's spelling.
     let written = named.iter().filter(|(_, used)| used.access == Access::Reads || used.holder.is_some());
     let unknown =
-        written.filter(|(key, _)| key.len() < LONGEST_KEY && !set.contains(key) && !known.contains(key));
+        written.filter(|(key, _)| key.len() < MAX_KEY_LENGTH && !set.contains(key) && !known.contains(key));
     let findings = unknown.take(MAX_KEYS).filter_map(|&(key, used)| {
         // Without dots it is a label in Prometheus's style, unless the data shows otherwise.
         let is_mispunctuated = |real: &str| {

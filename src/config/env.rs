@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::yaml::{self, Budget};
+use super::yaml::{self, ConfigBudget};
 use super::{ConfigError, Content, Node, Position};
 use crate::otlp::MAX_DEPTH;
 use crate::wording::{plain, quoted};
@@ -52,7 +52,7 @@ impl Unresolved {
 pub struct Expansion<'e> {
     pub host: &'e BTreeMap<String, String>,
     pub manifest: &'e BTreeMap<String, Option<String>>,
-    pub budget: &'e mut Budget,
+    pub budget: &'e mut ConfigBudget,
 }
 
 impl Expansion<'_> {

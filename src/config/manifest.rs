@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::yaml::{self, Budget};
+use super::yaml::{self, ConfigBudget};
 use super::{Config, ConfigError, Content, Node, Position};
 use crate::wording::plain;
 
@@ -19,7 +19,7 @@ pub struct Manifest {
     pub env: BTreeMap<String, Option<String>>,
     /// The entries of its ConfigMaps.
     files: Vec<(Node, Node)>,
-    budget: Budget,
+    budget: ConfigBudget,
 }
 
 impl Manifest {

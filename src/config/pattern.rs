@@ -15,7 +15,7 @@ pub fn regex(pattern: &str) -> Result<Regex, String> {
 pub fn matchable(text: &[u8]) -> Cow<'_, [u8]> {
     match String::from_utf8_lossy(text) {
         Cow::Borrowed(_) => Cow::Borrowed(text),
-        Cow::Owned(mended) => Cow::Owned(mended.into_bytes()),
+        Cow::Owned(fixed) => Cow::Owned(fixed.into_bytes()),
     }
 }
 

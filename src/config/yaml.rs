@@ -17,15 +17,15 @@ const TEMPLATE: &str = "if this is a Helm template, render it first with `helm t
 const MAX_CONFIG_BYTES: usize = 1 << 20;
 
 /// The bytes that a config may still grow by.
-pub struct Budget(usize);
+pub struct ConfigBudget(usize);
 
-impl Default for Budget {
+impl Default for ConfigBudget {
     fn default() -> Self {
         Self(MAX_CONFIG_BYTES)
     }
 }
 
-impl Budget {
+impl ConfigBudget {
     pub fn spend(&mut self, bytes: usize, position: Position) -> Result<(), ConfigError> {
         let over =
             || ConfigError::at(position, "the config is over the limit of 1 MiB, with its aliases expanded");
@@ -35,10 +35,10 @@ impl Budget {
 }
 
 /// The documents that are not empty. `file` goes into each position.
-pub fn documents(text: &str, file: u32, budget: &mut Budget) -> Result<Vec<Node>, ConfigError> {
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    Budget(budget.0).spend(text.len(), Position { file, ..Position::START })?;
-    let mut builder = Builder {
+pub fn documents(text: &str, file: u32, budget: &mut ConfigBudget) -> Result<Vec<Node>, ConfigError> {
+    let text = &crate::text::config_text(text.as_bytes());
+    ConfigBudget(budget.0).spend(text.len(), Position { file, ..Position::START })?;
+    let mut builder = TreeBuilder {
         lines: text.lines().collect(),
         file,
         events: Parser::new_from_str(text),
@@ -65,12 +65,12 @@ pub fn only_one(documents: Vec<Node>, start: Position) -> Result<Node, ConfigErr
     }
 }
 
-pub fn parse(text: &str, file: u32, budget: &mut Budget) -> Result<Node, ConfigError> {
+pub fn parse(text: &str, file: u32, budget: &mut ConfigBudget) -> Result<Node, ConfigError> {
     only_one(documents(text, file, budget)?, Position { file, ..Position::START })
 }
 
 /// Parses the text of a scalar, and gives each node its place in the file that holds the scalar.
-pub fn inside(scalar: &Node, budget: &mut Budget) -> Result<Node, ConfigError> {
+pub fn inside(scalar: &Node, budget: &mut ConfigBudget) -> Result<Node, ConfigError> {
     let (text, start) = (scalar.text()?, scalar.position);
     // In quotes, the text stands on one line, where a line break takes two columns.
     let widths = text.split('\n').map(|line| (line.chars().count() + line.matches('"').count() + 2) as u32);
@@ -91,15 +91,15 @@ pub fn inside(scalar: &Node, budget: &mut Budget) -> Result<Node, ConfigError> {
     Ok(root)
 }
 
-struct Builder<'t, 'b> {
+struct TreeBuilder<'t, 'b> {
     lines: Vec<&'t str>,
     file: u32,
     events: Parser<'t, StrInput<'t>>,
     anchors: BTreeMap<usize, Node>,
-    budget: &'b mut Budget,
+    budget: &'b mut ConfigBudget,
 }
 
-impl<'t> Builder<'t, '_> {
+impl<'t> TreeBuilder<'t, '_> {
     fn next(&mut self) -> Result<(Event<'t>, Position), ConfigError> {
         let file = self.file;
         let position =
@@ -195,7 +195,7 @@ fn enter(depth: usize, position: Position) -> Result<(), ConfigError> {
 }
 
 /// Pays for a copy of `node` before it is made.
-fn charge(node: &Node, depth: usize, alias: Position, budget: &mut Budget) -> Result<(), ConfigError> {
+fn charge(node: &Node, depth: usize, alias: Position, budget: &mut ConfigBudget) -> Result<(), ConfigError> {
     enter(depth, alias)?;
     budget.spend(1, alias)?;
     match &node.content {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io::{self, Read};
 use std::sync::Arc;
 
-use super::format::{self, Content, FileFormat};
+use super::format::{self, FileContent, FileFormat};
 use super::looks;
 use super::record::{Damage, Framed, Offset, Place, ReadError};
 use super::stream::Stream;
@@ -19,7 +19,7 @@ pub struct OpenFile<'r> {
     format: FileFormat,
     /// None once the file has given data, or has ended.
     before_data: Option<BeforeData>,
-    ready: VecDeque<Framed<Content>>,
+    ready: VecDeque<Framed<FileContent>>,
 }
 
 /// Errors wait until a file has given data: one of the wrong kind gets one message, not one a line.
@@ -30,7 +30,7 @@ struct BeforeData {
 }
 
 impl Iterator for OpenFile<'_> {
-    type Item = Result<(Place, Content), ReadError>;
+    type Item = Result<(Place, FileContent), ReadError>;
 
     fn next(&mut self) -> Option<Self::Item> {
         while self.ready.is_empty() && self.read() {}
@@ -84,7 +84,8 @@ impl<'r> OpenFile<'r> {
             (Some(Ok((offset, content))), early) => {
                 self.stream.note_record();
                 // A malformed request is not silence either: the pipeline will say what is wrong with it.
-                let is_empty = || matches!(&content, Content::Request(request) if request.count() == Some(0));
+                let is_empty =
+                    || matches!(&content, FileContent::Request(request) if request.count() == Some(0));
                 let errors = early.take_if(|_| !is_empty()).into_iter().flat_map(BeforeData::into_errors);
                 self.ready.extend(errors.map(Err));
                 self.ready.push_back(Ok((offset, content)));

@@ -23,22 +23,24 @@ pub enum FileFormat {
 }
 
 /// What one record holds. A scrape becomes a request only once it has been given a time.
-pub enum Content {
+pub enum FileContent {
     Request(Request),
     Scrape(Scrape),
 }
 
 impl FileFormat {
-    pub fn next(&mut self, stream: &mut Stream<'_>) -> Option<Framed<Content>> {
+    pub fn next(&mut self, stream: &mut Stream<'_>) -> Option<Framed<FileContent>> {
         let request = match self {
             Self::Json(splitter) => splitter.next(stream),
             Self::BareProtobuf => protobuf::next_bare(stream),
             Self::LengthPrefixed => protobuf::next_length_prefixed(stream),
             Self::Scrapes(scrapes) => {
-                return Some(scrapes.next(stream)?.map(|(offset, scrape)| (offset, Content::Scrape(scrape))));
+                return Some(
+                    scrapes.next(stream)?.map(|(offset, scrape)| (offset, FileContent::Scrape(scrape))),
+                );
             }
         };
-        Some(request?.map(|(offset, request)| (offset, Content::Request(request))))
+        Some(request?.map(|(offset, request)| (offset, FileContent::Request(request))))
     }
 }
 
@@ -47,7 +49,7 @@ pub fn detect(mut stream: Stream<'_>) -> (Stream<'_>, FileFormat) {
     for compressions in 0.. {
         stream = match stream.peek(4) {
             [0x1f, 0x8b, ..] => Stream::new(MultiGzDecoder::new(stream)),
-            head if zstd::starts(head) => Stream::new(zstd::Decoder::new(stream)),
+            head if zstd::starts(head) => Stream::new(zstd::ZstdDecoder::new(stream)),
             _ => break,
         };
         if compressions == MAX_COMPRESSIONS {

@@ -6,8 +6,8 @@ use std::io::Read;
 use std::sync::Arc;
 
 use super::file::OpenFile;
-use super::format::Content;
-use super::prometheus::{Origin, Timeline};
+use super::format::FileContent;
+use super::prometheus::{ScrapeTimeline, TimeOrigin};
 use super::record::{ReadError, Record, with_batch};
 use crate::{Request, Timestamp, Warning};
 
@@ -19,7 +19,7 @@ pub struct InputFile<'r> {
     name: Arc<str>,
     state: FileState<'r>,
     preview: Option<Box<dyn Read + 'r>>,
-    origin: Option<Origin>,
+    origin: Option<TimeOrigin>,
     /// Read, and waiting for its turn.
     next: Option<Record>,
 }
@@ -46,7 +46,7 @@ impl<'r> InputFile<'r> {
 
     /// Says which server a Prometheus page came from, and when. A page does not say that itself.
     pub fn scraped_from(self, instance: &str, time: Timestamp) -> Self {
-        Self { origin: Some(Origin { instance: instance.into(), time }), ..self }
+        Self { origin: Some(TimeOrigin { instance: instance.into(), time }), ..self }
     }
 
     fn open(&mut self) -> Option<&mut OpenFile<'r>> {
@@ -58,13 +58,13 @@ impl<'r> InputFile<'r> {
     }
 
     /// None if the file has no preview.
-    fn first_turn(&mut self) -> Option<Turn> {
+    fn first_turn(&mut self) -> Option<MergeTurn> {
         let file = OpenFile::new(self.name.clone(), self.preview.take()?);
         if file.holds_scrapes() {
-            return Some(Turn::WithScrapes);
+            return Some(MergeTurn::WithScrapes);
         }
-        Some(Turn::At(match file.flatten().next() {
-            Some((_, Content::Request(request))) => time_of(&request),
+        Some(MergeTurn::At(match file.flatten().next() {
+            Some((_, FileContent::Request(request))) => time_of(&request),
             _ => None,
         }))
     }
@@ -72,7 +72,7 @@ impl<'r> InputFile<'r> {
 
 /// When a file is to be read on.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Turn {
+enum MergeTurn {
     At(Option<Timestamp>),
     WithScrapes,
 }
@@ -82,15 +82,15 @@ pub struct Records<'r> {
     files: Vec<InputFile<'r>>,
     /// The files whose turn is not known yet, as indexes into `files`.
     unplaced: VecDeque<usize>,
-    waiting: BinaryHeap<Reverse<(Turn, usize)>>,
-    timeline: Timeline,
+    waiting: BinaryHeap<Reverse<(MergeTurn, usize)>>,
+    timeline: ScrapeTimeline,
     notes: Vec<Warning>,
 }
 
 impl<'r> FromIterator<InputFile<'r>> for Records<'r> {
     fn from_iter<I: IntoIterator<Item = InputFile<'r>>>(files: I) -> Self {
         let files: Vec<_> = files.into_iter().collect();
-        let (unplaced, timeline) = ((0..files.len()).collect(), Timeline::new(files.len()));
+        let (unplaced, timeline) = ((0..files.len()).collect(), ScrapeTimeline::new(files.len()));
         Self { files, unplaced, waiting: BinaryHeap::new(), timeline, notes: Vec::new() }
     }
 }
@@ -131,13 +131,13 @@ impl Records<'_> {
         let file = self.files.get_mut(index)?;
         let turn = if is_alone { None } else { file.first_turn() };
         file.preview = None;
-        if let Some(turn) = turn.or_else(|| file.open()?.holds_scrapes().then_some(Turn::WithScrapes)) {
+        if let Some(turn) = turn.or_else(|| file.open()?.holds_scrapes().then_some(MergeTurn::WithScrapes)) {
             self.waiting.push(Reverse((turn, index)));
             return None;
         }
         match self.read(index)? {
             Ok(record) if !is_alone => {
-                self.waiting.push(Reverse((Turn::At(time_of(&record.request)), index)));
+                self.waiting.push(Reverse((MergeTurn::At(time_of(&record.request)), index)));
                 self.files.get_mut(index)?.next = Some(record);
                 None
             }
@@ -148,9 +148,9 @@ impl Records<'_> {
         }
     }
 
-    fn take_turn(&mut self, turn: Turn, index: usize) -> Option<Result<Record, ReadError>> {
+    fn take_turn(&mut self, turn: MergeTurn, index: usize) -> Option<Result<Record, ReadError>> {
         let file = self.files.get_mut(index)?;
-        if turn != Turn::WithScrapes {
+        if turn != MergeTurn::WithScrapes {
             self.unplaced.push_back(index);
             return file.next.take().map(Ok);
         }
@@ -164,8 +164,8 @@ impl Records<'_> {
         let file = self.files.get_mut(index)?;
         let open = file.open()?;
         match open.next() {
-            Some(Ok((place, Content::Request(request)))) => return Some(Ok(Record { request, place })),
-            Some(Ok((place, Content::Scrape(scrape)))) => {
+            Some(Ok((place, FileContent::Request(request)))) => return Some(Ok(Record { request, place })),
+            Some(Ok((place, FileContent::Scrape(scrape)))) => {
                 self.timeline.add(place, scrape, file.origin.as_ref())
             }
             Some(Err(error)) => return Some(Err(error)),

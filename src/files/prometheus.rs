@@ -13,7 +13,7 @@ use bstr::ByteSlice;
 
 use self::line::Line;
 pub use self::scrape::Scrape;
-pub use self::timeline::{Origin, Timeline};
+pub use self::timeline::{ScrapeTimeline, TimeOrigin};
 use super::record::{Framed, Offset};
 use super::stream::Stream;
 use crate::otlp::MAX_BATCH_BYTES;

@@ -92,7 +92,7 @@ fn take_record(stream: &mut Stream<'_>, offset: Offset) -> Result<Vec<u8>, Damag
 
 fn decompress(frame: &[u8], offset: Offset) -> Result<Vec<u8>, Damage> {
     let mut payload = Vec::new();
-    match zstd::Decoder::new(frame).take(MAX_BATCH_BYTES as u64 + 1).read_to_end(&mut payload) {
+    match zstd::ZstdDecoder::new(frame).take(MAX_BATCH_BYTES as u64 + 1).read_to_end(&mut payload) {
         Ok(..=MAX_BATCH_BYTES) => Ok(payload),
         Ok(_) => Err(offset.too_large()),
         Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {

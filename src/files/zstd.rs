@@ -12,14 +12,14 @@ pub fn starts(bytes: &[u8]) -> bool {
 }
 
 /// Reads any number of frames, where `ruzstd`'s own reader stops after one.
-pub struct Decoder<R> {
+pub struct ZstdDecoder<R> {
     source: R,
     frame: FrameDecoder,
     /// Returned once all that came before it has been read.
     failure: Option<io::Error>,
 }
 
-impl<R: BufRead> Decoder<R> {
+impl<R: BufRead> ZstdDecoder<R> {
     pub fn new(source: R) -> Self {
         Self { source, frame: FrameDecoder::new(), failure: None }
     }
@@ -27,7 +27,7 @@ impl<R: BufRead> Decoder<R> {
     fn decode_block(&mut self) -> io::Result<()> {
         if let Err(error) = self.frame.decode_blocks(&mut self.source, BlockDecodingStrategy::UptoBlocks(1)) {
             self.failure = Some(self.explain(&error));
-            // The decoder holds back its window, megabytes of sound data, until the frame ends.
+            // The decoder holds back its window, megabytes of valid data, until the frame ends.
             self.frame.decode_blocks(&FRAME_END[..], BlockDecodingStrategy::All).map_err(io::Error::other)?;
         }
         Ok(())
@@ -72,7 +72,7 @@ impl<R: BufRead> Decoder<R> {
     }
 }
 
-impl<R: BufRead> Read for Decoder<R> {
+impl<R: BufRead> Read for ZstdDecoder<R> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         while self.frame.can_collect() == 0 {
             if !self.frame.is_finished() {

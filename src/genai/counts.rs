@@ -3,14 +3,14 @@
 use bstr::ByteSlice;
 
 use super::keys;
-use super::record::Record;
+use super::record::TranslatedItem;
 use crate::otlp::Value;
 
 /// Adds what the counts leave out, and says whether that was the cache.
 ///
 /// A detail was left out if the dialect knows so, if it is larger than its count, or if the library's total
 /// has room for it.
-pub fn include_details(record: &mut Record<'_, '_>) -> bool {
+pub fn include_details(record: &mut TranslatedItem<'_, '_>) -> bool {
     let (Some(input), output) = (record.count(keys::INPUT_TOKENS), record.count(keys::OUTPUT_TOKENS)) else {
         return false;
     };
@@ -43,14 +43,20 @@ pub fn include_details(record: &mut Record<'_, '_>) -> bool {
 }
 
 /// Gemini's API counts thinking tokens beside the output.
-pub fn is_gemini(record: &Record<'_, '_>) -> bool {
+pub fn is_gemini(record: &TranslatedItem<'_, '_>) -> bool {
     let mut models =
         [keys::RESPONSE_MODEL, keys::REQUEST_MODEL].into_iter().filter_map(|key| record.text(key));
     models.any(|model| model.contains_str("gemini"))
 }
 
 /// The count as it was sent stays under `sent_key`, which also tells a later pass to add nothing.
-fn add(record: &mut Record<'_, '_>, key: &'static str, sent_key: &'static str, sent: u64, more: u64) -> bool {
+fn add(
+    record: &mut TranslatedItem<'_, '_>,
+    key: &'static str,
+    sent_key: &'static str,
+    sent: u64,
+    more: u64,
+) -> bool {
     let (Ok(sum), Ok(sent)) = (sent.saturating_add(more).try_into(), sent.try_into()) else { return false };
     let is_first_time = record.attributes.insert(sent_key, Value::Int(sent));
     if is_first_time {

@@ -3,7 +3,7 @@
 use super::call_field::CallField;
 use super::metric_names::StandardMetric;
 use super::read::Read;
-use super::record::Record;
+use super::record::TranslatedItem;
 
 pub struct Dialect {
     /// For an engine, also the name of its provider and of its service.
@@ -15,14 +15,14 @@ pub struct Dialect {
     /// What is sent in place of a provider when this library is in use, though it serves no model itself.
     pub framework_names: &'static [&'static str],
     /// Runs before all tables, for what their conditions rest on. It must remove no attribute.
-    pub prepare: fn(&mut Record<'_, '_>),
+    pub prepare: fn(&mut TranslatedItem<'_, '_>),
     pub rules: &'static [KeyRule],
     /// For keys that others use too, such as `model`. These apply after `rules`.
     pub shared_rules: &'static [KeyRule],
     /// Its sum of input and output, which shows whether those leave out the cache or reasoning.
     pub total_key: Option<&'static str>,
     /// What a table cannot say. It runs after all tables, while the original keys are still there.
-    pub finish: fn(&mut Record<'_, '_>),
+    pub finish: fn(&mut TranslatedItem<'_, '_>),
     /// Keys of its own that counting reads where they stand, with or without `genai`.
     pub call_fields: &'static [(&'static str, CallField)],
     /// Its token counts that no rule reads, such as totals, which a repeat must not keep either. As in
@@ -65,7 +65,7 @@ pub struct ContentKeys {
 
 pub struct Engine {
     /// Tells a request's span from the engine's other spans, which are left alone.
-    pub is_request: fn(&Record<'_, '_>) -> bool,
+    pub is_request: fn(&TranslatedItem<'_, '_>) -> bool,
     /// How the names of its metrics and resource attributes begin.
     pub prefixes: &'static [&'static str],
     /// Each choice of a request has a request id of its own, so that only their parent shows them to be one.
@@ -144,11 +144,11 @@ pub struct KeyRule {
     pub read: Read,
     /// Whether `to` says all that `from` does, which can then go.
     pub moves: bool,
-    pub condition: Option<fn(&Record<'_, '_>) -> bool>,
+    pub condition: Option<fn(&TranslatedItem<'_, '_>) -> bool>,
 }
 
 impl KeyRule {
-    pub const fn when(self, condition: fn(&Record<'_, '_>) -> bool) -> Self {
+    pub const fn when(self, condition: fn(&TranslatedItem<'_, '_>) -> bool) -> Self {
         Self { condition: Some(condition), ..self }
     }
 }
@@ -167,18 +167,18 @@ pub const fn normalize(key: &'static str, read: Read) -> KeyRule {
     rename(key, key, read)
 }
 
-pub fn is_tool(record: &Record<'_, '_>) -> bool {
+pub fn is_tool(record: &TranslatedItem<'_, '_>) -> bool {
     record.is_operation("execute_tool")
 }
 
-pub fn is_agent(record: &Record<'_, '_>) -> bool {
+pub fn is_agent(record: &TranslatedItem<'_, '_>) -> bool {
     record.is_operation("invoke_agent")
 }
 
-pub fn is_workflow(record: &Record<'_, '_>) -> bool {
+pub fn is_workflow(record: &TranslatedItem<'_, '_>) -> bool {
     record.is_operation("invoke_workflow")
 }
 
-pub fn is_chat(record: &Record<'_, '_>) -> bool {
+pub fn is_chat(record: &TranslatedItem<'_, '_>) -> bool {
     record.is_operation("chat")
 }

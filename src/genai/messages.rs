@@ -11,7 +11,7 @@ pub use object::{Object, Piece};
 
 use super::conventions::Conventions;
 use super::keys;
-use super::record::Record;
+use super::record::TranslatedItem;
 use crate::otlp::{Arena, Value};
 
 /// As JSON text, which is how v1.41 has it on spans.
@@ -23,7 +23,7 @@ pub fn to_text<'a>(list: &[Object<'_>], arena: &'a Arena) -> Option<Value<'a>> {
 
 /// Fills `to` unless it has a value, and says whether it did.
 pub fn fill<'a>(
-    record: &mut Record<'a, '_>,
+    record: &mut TranslatedItem<'a, '_>,
     from: &'static str,
     to: &'static str,
     mut list: Vec<Object<'a>>,

@@ -2,7 +2,7 @@
 
 use super::messages::Object;
 use super::read::{self, Read};
-use super::record::Record;
+use super::record::TranslatedItem;
 use super::{keys, structure};
 
 const PARAMETERS: [(&str, &str, Read); 18] = [
@@ -27,7 +27,7 @@ const PARAMETERS: [(&str, &str, Read); 18] = [
 ];
 
 /// The dump stays, since it can hold anything else.
-pub fn unpack(record: &mut Record<'_, '_>, dump: &'static str) {
+pub fn unpack(record: &mut TranslatedItem<'_, '_>, dump: &'static str) {
     let Some(parameters) = record.get(dump).and_then(|json| Object::parse(json.as_str()?)) else { return };
     let arena = record.arena;
     for (name, key, read) in PARAMETERS {

@@ -34,7 +34,7 @@ pub struct CountLayout {
 }
 
 /// Attributes are added and replaced, but none is removed until the end, so positions hold throughout.
-pub struct Record<'a, 'r> {
+pub struct TranslatedItem<'a, 'r> {
     pub attributes: &'r mut Attributes<'a>,
     pub origin: ItemContext<'a, 'r>,
     pub arena: &'a Arena,
@@ -54,7 +54,7 @@ pub enum Offer {
     Refused,
 }
 
-impl<'a> Record<'a, '_> {
+impl<'a> TranslatedItem<'a, '_> {
     pub fn get(&self, key: &str) -> Option<Value<'a>> {
         self.attributes.get(key).filter(|value| !matches!(value, Value::Empty))
     }

@@ -6,7 +6,7 @@
 use bstr::ByteSlice;
 
 use super::messages::Object;
-use super::record::Record;
+use super::record::TranslatedItem;
 use super::usage_details::UsageDetails;
 use super::{keys, words};
 use crate::otlp::Value;
@@ -14,7 +14,7 @@ use crate::otlp::Value;
 const MAX_WORD_BYTES: usize = 256;
 
 /// Reads the id, model, finish reason, service tier and token details. The dump stays.
-pub fn unpack(record: &mut Record<'_, '_>, from: &'static str) {
+pub fn unpack(record: &mut TranslatedItem<'_, '_>, from: &'static str) {
     let Some(dump) = record.get(from).and_then(Value::as_str).filter(|dump| dump.starts_with('{')) else {
         return;
     };
@@ -36,7 +36,7 @@ pub fn unpack(record: &mut Record<'_, '_>, from: &'static str) {
 }
 
 /// For a dialect that has keys for the rest. It parses nothing if it need not, and reads a dump that was cut short.
-pub fn unpack_briefly(record: &mut Record<'_, '_>, from: &'static str) {
+pub fn unpack_briefly(record: &mut TranslatedItem<'_, '_>, from: &'static str) {
     let Some(dump) = record.text(from) else { return };
     let Some(id) = leading_id(dump) else { return unpack(record, from) };
     record.fill(from, keys::RESPONSE_ID, Value::Str(id.into()));
@@ -57,7 +57,7 @@ fn object_under<'a>(dump: &'a str, field: &str) -> Option<Object<'a>> {
     Object::parse_front(dump.get(dump.as_bytes().find(field)? + field.len()..)?)
 }
 
-fn read_response<'a>(record: &mut Record<'a, '_>, from: &'static str, response: &Object<'a>) {
+fn read_response<'a>(record: &mut TranslatedItem<'a, '_>, from: &'static str, response: &Object<'a>) {
     let word =
         |names: &[&str]| names.iter().find_map(|name| response.word(name)).filter(|word| is_word(word));
     for (key, names) in [(keys::RESPONSE_ID, &["id"][..]), (keys::RESPONSE_MODEL, &["model_name", "model"])] {
@@ -78,7 +78,7 @@ fn read_response<'a>(record: &mut Record<'a, '_>, from: &'static str, response: 
     fill_service_tier(record, from, response.word("service_tier"));
 }
 
-fn fill_service_tier(record: &mut Record<'_, '_>, from: &'static str, tier: Option<&str>) {
+fn fill_service_tier(record: &mut TranslatedItem<'_, '_>, from: &'static str, tier: Option<&str>) {
     let is_anthropic = record.is(keys::PROVIDER, "anthropic");
     let key = if is_anthropic { "anthropic.response.service_tier" } else { keys::RESPONSE_SERVICE_TIER };
     if let Some(tier) = tier.and_then(words::service_tier) {

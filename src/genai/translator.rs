@@ -4,7 +4,7 @@ use super::conventions::Conventions;
 use super::dialect::KeyRule;
 use super::dialects::{DIALECTS, DialectSet, is_framework};
 use super::key_index::{KeyIndex, listed_keys};
-use super::record::{Conversions, CountLayout, ItemContext, Offer, Record};
+use super::record::{Conversions, CountLayout, ItemContext, Offer, TranslatedItem};
 use super::{counts, keys, structure};
 use crate::hash::Seed;
 use crate::otlp::{Arena, Attributes, Value};
@@ -13,7 +13,7 @@ pub struct Translator {
     conventions: Conventions,
     keep_originals: bool,
     /// In the order in which they apply.
-    steps: Vec<Step>,
+    steps: Vec<RuleStep>,
     /// The steps that read each of the listed keys.
     steps_of_key: Vec<Vec<usize>>,
     conversions: Conversions,
@@ -23,7 +23,7 @@ pub struct Translator {
     carried: Vec<usize>,
 }
 
-struct Step {
+struct RuleStep {
     rule: KeyRule,
     dialect: usize,
     is_in_place: bool,
@@ -37,7 +37,7 @@ impl Translator {
         for (place, dialect) in DIALECTS.iter().enumerate() {
             steps.extend(dialect.rules.iter().chain(dialect.shared_rules).map(|rule| {
                 let rule = KeyRule { to: conventions.key(rule.to), ..*rule };
-                Step {
+                RuleStep {
                     rule,
                     dialect: place,
                     is_in_place: rule.from == rule.to,
@@ -77,7 +77,7 @@ impl Translator {
         if suspects == DialectSet::default() {
             return None;
         }
-        let mut record = Record {
+        let mut record = TranslatedItem {
             attributes,
             origin,
             arena,
@@ -168,8 +168,8 @@ impl Translator {
     }
 }
 
-impl Step {
-    fn apply(&mut self, record: &mut Record<'_, '_>, position: usize) {
+impl RuleStep {
+    fn apply(&mut self, record: &mut TranslatedItem<'_, '_>, position: usize) {
         let KeyRule { to, read, moves, condition, .. } = self.rule;
         let applies = condition.is_none_or(|holds| holds(record));
         let Some(original) = record.attributes.value_at(position).filter(|_| applies) else { return };
@@ -202,7 +202,7 @@ fn is_same(a: Value<'_>, b: Value<'_>) -> bool {
 }
 
 /// Keeps the libraries, and the first engine whose request this is.
-fn confirm(suspects: DialectSet, record: &Record<'_, '_>) -> DialectSet {
+fn confirm(suspects: DialectSet, record: &TranslatedItem<'_, '_>) -> DialectSet {
     let (mut confirmed, mut has_engine) = (suspects, false);
     for (place, dialect) in suspects.iter() {
         match &dialect.engine {
@@ -236,7 +236,7 @@ const STRUCTURED: [&str; 9] = [
     "gen_ai.prompt.variables",
 ];
 
-fn structure_content(record: &mut Record<'_, '_>) {
+fn structure_content(record: &mut TranslatedItem<'_, '_>) {
     for key in STRUCTURED {
         let Some(mut json) = record.text(key).and_then(|text| structure::parse(text)) else { continue };
         if key == keys::OUTPUT_MESSAGES && record.has(keys::FINISH_REASONS) {

@@ -2,7 +2,7 @@
 
 use super::keys;
 use super::messages::Object;
-use super::record::Record;
+use super::record::TranslatedItem;
 
 #[derive(Clone, Copy)]
 enum Detail {
@@ -79,7 +79,7 @@ impl UsageDetails {
     }
 
     /// Gives each standard key its count, found under `from`, unless it has one.
-    pub fn fill(&self, record: &mut Record<'_, '_>, from: &'static str) {
+    pub fn fill(&self, record: &mut TranslatedItem<'_, '_>, from: &'static str) {
         let count = |detail: Detail| self.counts.get(detail as usize).copied().flatten();
         // LangChain reports 0 writes where it knows them by their lifetimes.
         let by_lifetime = [Detail::FiveMinuteWrite, Detail::OneHourWrite].into_iter().filter_map(count);

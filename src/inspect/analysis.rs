@@ -1,19 +1,18 @@
 //! Hands each batch, and each trace once it is whole, to the parts that answer the questions.
 
-use serde::Serialize;
-
-use super::first_token::{FirstToken, Waits};
-use super::headlines::{self, Headline};
-use super::histograms::{Histogram, Histograms, MAX_SERIES};
-use super::loops::{Loops, ToolCallCounts, ToolLoop};
+use super::answers::{Answers, Input};
+use super::first_token::Waits;
+use super::headlines;
+use super::histograms::{Histograms, MAX_SERIES};
+use super::loops::Loops;
 use super::names::{Sender, name};
 use super::outline::{OUTLINE_BYTES, Outline};
-use super::soundness::{Flaws, Soundness};
+use super::soundness::Flaws;
 use super::spend::Spend;
 use super::startup::{MAX_STARTUPS, Startup};
 use super::traces::{OpenTrace, Summary, Top};
 use super::tree::Place;
-use super::usage::{Spending, Usage};
+use super::usage::UsageTotals;
 use crate::genai::content;
 use crate::genai::{CallAttributes, CallItem};
 use crate::hash::HashMap;
@@ -38,38 +37,9 @@ pub struct Analysis {
     waits: Waits,
     startups: Top<Startup, MAX_STARTUPS>,
     histograms: Histograms,
-    spending: Spending,
+    spending: UsageTotals,
     loops: Loops,
     flaws: Flaws,
-}
-
-#[derive(Default, Serialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct Input {
-    pub spans: u64,
-    traces: u64,
-    pub data_points: u64,
-    pub log_records: u64,
-}
-
-#[derive(Serialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct Answers {
-    pub input: Input,
-    headlines: Vec<Headline>,
-    pub first_token: FirstToken,
-    /// The longest first.
-    pub startup: Vec<Startup>,
-    pub histograms: Vec<Histogram>,
-    pub usage: Usage,
-    /// The version and date of the list prices, if any call was looked up in them.
-    price_table: Option<String>,
-    /// The longest first.
-    pub tool_loops: Vec<ToolLoop>,
-    pub tool_loop_count: u64,
-    pub tool_calls: ToolCallCounts,
-    pub soundness: Soundness,
-    pub warnings: Vec<Warning>,
 }
 
 impl Analysis {
@@ -84,7 +54,7 @@ impl Analysis {
             waits: Waits::new(slow_seconds),
             startups: Top::default(),
             histograms: Histograms::default(),
-            spending: Spending::default(),
+            spending: UsageTotals::default(),
             loops: Loops::default(),
             flaws: Flaws::default(),
         })
@@ -187,7 +157,7 @@ fn add_outlines(batch: &Batch<'_>, open: &mut OpenTraces, shared: &mut Shared, n
 fn add_spends(
     batch: &mut Batch<'_>,
     open: &mut OpenTraces,
-    spending: &mut Spending,
+    spending: &mut UsageTotals,
     shared: &mut Shared,
     now: Timestamp,
 ) {

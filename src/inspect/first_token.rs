@@ -7,7 +7,7 @@ use serde::Serialize;
 use self::timeline::{Period, Timeline};
 use super::names::{ByName, Name, Named};
 use super::outline::{Outline, Wait};
-use super::traces::Trace;
+use super::traces::OutlinedTrace;
 
 const FAST_SECONDS: f64 = 0.2;
 
@@ -206,7 +206,7 @@ impl Waits {
     }
 
     /// A client, a gateway and an engine may all time one request. The innermost knows most.
-    pub fn add(&mut self, trace: &Trace) {
+    pub fn add(&mut self, trace: &OutlinedTrace) {
         let mut timed_below = vec![false; trace.nodes.len()];
         for (index, node) in trace.nodes.iter().enumerate().rev() {
             let is_timed_below = timed_below.get(index) == Some(&true);

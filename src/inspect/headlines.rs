@@ -1,21 +1,11 @@
 //! The answers in a sentence or two each, for those who read no further.
 
-use super::analysis::Answers;
+use super::answers::{Answers, Headline};
 use super::first_token::Cause;
 use super::histograms::{self, Overview};
 use super::names::Count;
 use super::soundness::Soundness;
 use crate::wording::{plain, quoted, rounded};
-
-#[derive(serde::Serialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct Headline {
-    /// The field that holds the figures.
-    topic: &'static str,
-    needs_attention: bool,
-    title: String,
-    detail: String,
-}
 
 /// None for a question that the input does not bear on.
 pub fn of(answers: &Answers) -> Vec<Headline> {
@@ -35,7 +25,7 @@ fn first_token(answers: &Answers) -> Option<Headline> {
     };
     let title = format!("{} of {requests} waited over {limit} s", grouped(waits.slow.count));
     let part = |seconds: Option<f64>, place| format!(", {:.2} s of it {place}", seconds.unwrap_or(0.0));
-    let (part, verdict) = match commonest.cause {
+    let (part, advice) = match commonest.cause {
         Cause::Queue => {
             (part(waits.slow.mean_queue, "in the queue"), "Add replicas or concurrency, not a faster GPU.")
         }
@@ -43,7 +33,7 @@ fn first_token(answers: &Answers) -> Option<Headline> {
         Cause::Other => (String::new(), "Most lost their time outside the queue and prefill."),
         Cause::Unknown => (String::new(), "The spans do not say why."),
     };
-    let detail = format!("The mean is {mean:.2} s{part}. {verdict}");
+    let detail = format!("The mean is {mean:.2} s{part}. {advice}");
     Some(Headline { topic: "first_token", needs_attention: true, title, detail })
 }
 
@@ -73,7 +63,7 @@ fn now(answers: &Answers) -> Option<Headline> {
 }
 
 fn cost(answers: &Answers) -> Option<Headline> {
-    let (totals, dearest) = (answers.usage.all.totals, answers.usage.by_model.first()?);
+    let (totals, most_expensive) = (answers.usage.all.totals, answers.usage.by_model.first()?);
     let calls = counted(totals.calls, "call");
     let mut detail = format!(
         "{} input and {} output tokens.",
@@ -82,8 +72,8 @@ fn cost(answers: &Answers) -> Option<Headline> {
     );
     let title = match totals.cost_usd.filter(|cost| *cost > 0.0) {
         Some(cost) => {
-            let share = 100.0 * dearest.figures.totals.cost_usd.unwrap_or(0.0) / cost;
-            detail += &format!(" {share:.0}% of the cost is {}.", plain(&*dearest.name));
+            let share = 100.0 * most_expensive.figures.totals.cost_usd.unwrap_or(0.0) / cost;
+            detail += &format!(" {share:.0}% of the cost is {}.", plain(&*most_expensive.name));
             if totals.unpriced_calls > 0 {
                 detail += &format!(" No price for {}.", counted(totals.unpriced_calls, "call"));
             }

@@ -1,7 +1,7 @@
 //! Whether the telemetry can be trusted, and whether it is safe to pass on.
 
 use super::names::{ByName, Count, Sender, name};
-use super::traces::Trace;
+use super::traces::OutlinedTrace;
 use crate::Report;
 use crate::otlp::{Batch, Groups, Item};
 use crate::processors::ContentAudit;
@@ -55,7 +55,7 @@ impl Flaws {
         }
     }
 
-    pub fn add_trace(&mut self, trace: &Trace) {
+    pub fn add_trace(&mut self, trace: &OutlinedTrace) {
         self.duplicate_spans += trace.duplicates as u64;
         for orphan in trace.nodes.iter().filter(|node| node.is_orphan) {
             *self.missing_parents.of(&orphan.span.sender.service) += 1;

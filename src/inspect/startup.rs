@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::names::Name;
-use super::traces::{Trace, as_text};
+use super::traces::{OutlinedTrace, as_text};
 use super::tree;
 use crate::otlp::TraceId;
 
@@ -35,7 +35,7 @@ pub struct Step {
 }
 
 impl Startup {
-    pub fn of(trace: &Trace) -> Option<Self> {
+    pub fn of(trace: &OutlinedTrace) -> Option<Self> {
         let spans = trace.nodes.iter().filter(|node| node.span.is_startup);
         let nodes = tree::arrange(spans.map(|node| (node.place, &node.span)).collect());
         let service = nodes.first()?.span.sender.service.clone();

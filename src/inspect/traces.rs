@@ -16,16 +16,16 @@ pub struct OpenTrace {
 }
 
 impl OpenTrace {
-    pub fn close(self, id: TraceId) -> Trace {
+    pub fn close(self, id: TraceId) -> OutlinedTrace {
         let Self { mut spans, spends } = self;
         // An exporter's retry, or a file given twice, sends a span again.
         let (received, mut seen) = (spans.len(), BTreeSet::new());
         spans.retain(|(place, _)| place.id.is_none() || seen.insert((place.id, place.start, place.end)));
-        Trace { id, duplicates: received - spans.len(), nodes: tree::arrange(spans), spends }
+        OutlinedTrace { id, duplicates: received - spans.len(), nodes: tree::arrange(spans), spends }
     }
 }
 
-pub struct Trace {
+pub struct OutlinedTrace {
     pub id: TraceId,
     pub nodes: Vec<Node<Outline>>,
     pub spends: Vec<Spend>,
@@ -56,7 +56,7 @@ pub fn as_text<S: serde::Serializer>(id: &TraceId, serializer: S) -> Result<S::O
     serializer.collect_str(id)
 }
 
-impl Trace {
+impl OutlinedTrace {
     pub fn summary(&self) -> Option<Summary> {
         let root = &self.nodes.first()?.span;
         let (start, end) = tree::extent(&self.nodes);

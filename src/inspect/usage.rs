@@ -7,7 +7,7 @@ use slotmap::SecondaryMap;
 
 use super::names::{ByName, Count, MAX_GROUPS, Name, Named};
 use super::spend::Spend;
-use super::traces::{Summary, Top, Trace};
+use super::traces::{OutlinedTrace, Summary, Top};
 use crate::Warning;
 use crate::trace_table::{CallId, DimensionId, TraceRecord, TraceTable};
 
@@ -15,7 +15,7 @@ const UNKNOWN_MODEL: &str = "(not named)";
 const NO_VALUE: &str = "(none)";
 
 #[derive(Default)]
-struct Sums {
+struct UsageSums {
     totals: Totals,
     finish_reasons: ByName<u64>,
 }
@@ -45,7 +45,7 @@ pub struct Figures {
     finish_reasons: Vec<Count>,
 }
 
-impl Sums {
+impl UsageSums {
     fn add(&mut self, spend: &Spend, is_unpriced: bool) {
         let totals = &mut self.totals;
         totals.input_tokens = totals.input_tokens.saturating_add(spend.input_tokens);
@@ -74,11 +74,11 @@ impl Sums {
 }
 
 #[derive(Default)]
-pub struct Spending {
-    all: Sums,
-    models: ByName<Sums>,
-    services: ByName<Sums>,
-    agents: ByName<Sums>,
+pub struct UsageTotals {
+    all: UsageSums,
+    models: ByName<UsageSums>,
+    services: ByName<UsageSums>,
+    agents: ByName<UsageSums>,
     /// The keys to group by, in the order of each [`Spend::dimensions`].
     pub attributes: Vec<AttributeSums>,
     /// The model of each call, which the item with its tokens may not name.
@@ -91,7 +91,7 @@ pub struct Spending {
 pub struct AttributeSums {
     pub key: String,
     pub dimension: DimensionId,
-    values: ByName<Sums>,
+    values: ByName<UsageSums>,
 }
 
 /// The totals before sampling, from the weights of the spans that were kept.
@@ -119,7 +119,7 @@ pub struct Usage {
     dearest_traces: Vec<Summary>,
 }
 
-impl Spending {
+impl UsageTotals {
     pub fn group_by(&mut self, key: &str, dimension: DimensionId) {
         if self.attributes.iter().all(|own| own.key != key) {
             self.attributes.push(AttributeSums { key: key.to_owned(), dimension, values: ByName::default() });
@@ -135,7 +135,7 @@ impl Spending {
 
     pub fn add_trace(
         &mut self,
-        trace: &Trace,
+        trace: &OutlinedTrace,
         summary: Option<&Summary>,
         record: &TraceRecord,
         table: &TraceTable,
@@ -214,7 +214,7 @@ impl Spending {
     }
 }
 
-fn by_cost(groups: &ByName<Sums>) -> Vec<Named<Figures>> {
+fn by_cost(groups: &ByName<UsageSums>) -> Vec<Named<Figures>> {
     let rows = groups.iter().map(|(name, sums)| Named { name: name.clone(), figures: sums.figures() });
     let mut rows: Vec<_> = rows.collect();
     rows.sort_by(|a, b| {

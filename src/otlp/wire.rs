@@ -12,12 +12,12 @@ pub const fn short_tag(number: u32, wire_type: u32) -> u8 {
     (number << 3 | wire_type) as u8
 }
 
-/// Why some bytes are not a request. Boxed, so that the results of a sound request stay small.
+/// Why some bytes are not a request. Boxed, so that the results of a valid request stay small.
 #[derive(Debug)]
-pub struct Malformed(Box<Fault>);
+pub struct Malformed(Box<WireFault>);
 
 #[derive(Debug)]
-struct Fault {
+struct WireFault {
     problem: String,
     /// Innermost field first.
     path: Vec<&'static str>,
@@ -27,10 +27,10 @@ struct Fault {
 impl Malformed {
     #[cold]
     pub fn new(problem: impl fmt::Display) -> Self {
-        Self(Box::new(Fault { problem: problem.to_string(), path: Vec::new(), past_limit: false }))
+        Self(Box::new(WireFault { problem: problem.to_string(), path: Vec::new(), past_limit: false }))
     }
 
-    /// For a request that may be sound, but is more than we take.
+    /// For a request that may be valid, but is more than we take.
     #[cold]
     pub fn past_limit(problem: impl fmt::Display) -> Self {
         let mut error = Self::new(problem);

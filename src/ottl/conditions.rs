@@ -3,7 +3,7 @@ use super::eval_context::{EvalContext, View};
 use super::expr::Expr;
 use super::fault::{ErrorMode, Faults, Halt};
 use super::parser::Parser;
-use super::source::{Source, context_of};
+use super::source::{StatementSource, context_of};
 use crate::config::{ConfigError, Node, Position};
 use crate::declarations::{Declarations, Fired};
 use crate::otlp::{Arena, Resource, Scope, Span};
@@ -44,12 +44,12 @@ impl Conditions {
     pub(super) fn parse(
         nodes: &[Node],
         context: Option<Level>,
-    ) -> Result<Vec<(Expr, Source<'_>)>, ConfigError> {
-        nodes.iter().map(|node| Source::parse(node, context, Parser::condition)).collect()
+    ) -> Result<Vec<(Expr, StatementSource<'_>)>, ConfigError> {
+        nodes.iter().map(|node| StatementSource::parse(node, context, Parser::condition)).collect()
     }
 
     pub(super) fn new(
-        parsed: Vec<(Expr, Source<'_>)>,
+        parsed: Vec<(Expr, StatementSource<'_>)>,
         signal: Signal,
         level: Level,
         mode: ErrorMode,

@@ -14,7 +14,7 @@ use sha2::{Digest, Sha256, Sha512};
 
 use self::key_value::{DELIMITER, PAIR_DELIMITER};
 use super::call::{Arguments, Convert, Function, Param, Takes, any, optional, param};
-use super::datum::{Comparison, Datum};
+use super::datum::{Comparator, Datum};
 use super::eval_context::EvalContext;
 use super::fault::{Fault, Outcome};
 use super::store::Store;
@@ -45,7 +45,7 @@ pub const CONVERTERS: &[Function<Convert>] = &[
     row("HasSuffix", &[TARGET, any("suffix")], |a, s| Ok(a.text(0, s)?.ends_with(a.text(1, s)?).into())),
     row("ContainsValue", &[TARGET, any("item")], |a, s| {
         let item = a.get(1, s)?;
-        Ok(a.list(0, s)?.into_iter().any(|element| Comparison::Equal.holds(element, item)).into())
+        Ok(a.list(0, s)?.into_iter().any(|element| Comparator::Equal.holds(element, item)).into())
     }),
     row("IsRootSpan", &[], |_, s| Ok(s.span.get().is_some_and(|span| span.parent_span_id.is_none()).into())),
     row("IsString", ONE, |a, s| is("string", a.get(0, s)?)),
@@ -139,10 +139,10 @@ pub const CONVERTERS: &[Function<Convert>] = &[
     row("UnixSeconds", TIME, |a, s| Ok(a.get(0, s)?.time()?.div_euclid(SECOND).into())),
 ];
 
-pub type Mapping = fn(&[u8]) -> Vec<u8>;
+pub type TextMapping = fn(&[u8]) -> Vec<u8>;
 
 /// The converters that `replace_pattern` and its kin can apply to a replacement.
-pub const MAPPINGS: [(&str, Mapping); 6] = [
+pub const MAPPINGS: [(&str, TextMapping); 6] = [
     ("MD5", hex_digest::<Md5>),
     ("SHA1", hex_digest::<Sha1>),
     ("SHA256", hex_digest::<Sha256>),
@@ -153,7 +153,11 @@ pub const MAPPINGS: [(&str, Mapping); 6] = [
 
 const SECOND: i64 = 1_000_000_000;
 
-fn mapped<'a>(mapping: Mapping, arguments: &'a Arguments, cx: &EvalContext<'_, 'a>) -> Outcome<Datum<'a>> {
+fn mapped<'a>(
+    mapping: TextMapping,
+    arguments: &'a Arguments,
+    cx: &EvalContext<'_, 'a>,
+) -> Outcome<Datum<'a>> {
     Ok(cx.store.text(mapping(arguments.text(0, cx)?))?.into())
 }
 

@@ -109,7 +109,7 @@ impl<'a> Datum<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Comparison {
+pub enum Comparator {
     Equal,
     NotEqual,
     Less,
@@ -118,7 +118,7 @@ pub enum Comparison {
     AtLeast,
 }
 
-impl Comparison {
+impl Comparator {
     /// Between unlike types, only `!=` holds.
     #[inline]
     pub fn holds(self, left: Datum<'_>, right: Datum<'_>) -> bool {

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::call::{Arguments, Edit, Function, Param, Takes, any, optional, param};
-use super::converters::{Mapping, char_start};
+use super::converters::{TextMapping, char_start};
 use super::datum::Datum;
 use super::eval_context::EvalContext;
 use super::expr::Expr;
@@ -256,7 +256,7 @@ struct Replacer<'a> {
     /// Whether `$1` in the replacement stands for a group. A glob has none.
     expands: bool,
     /// The function to apply to the replacement, and what stands before and after `%s` in the format.
-    mapping: Option<(Mapping, &'a [u8], &'a [u8])>,
+    mapping: Option<(TextMapping, &'a [u8], &'a [u8])>,
 }
 
 impl<'a> Replacer<'a> {

@@ -19,13 +19,13 @@ pub struct View<'a> {
 }
 
 /// Conditions are lent what they read and statements what they edit, so that one evaluator serves both.
-pub enum Slot<'s, T> {
+pub enum ItemSlot<'s, T> {
     Absent,
     Read(&'s T),
     Write(&'s mut T),
 }
 
-impl<'s, T> Slot<'s, T> {
+impl<'s, T> ItemSlot<'s, T> {
     fn reading(part: Option<&'s T>) -> Self {
         part.map_or(Self::Absent, Self::Read)
     }
@@ -46,13 +46,13 @@ impl<'s, T> Slot<'s, T> {
 }
 
 pub struct EvalContext<'s, 'a> {
-    pub resource: Slot<'s, Resource<'a>>,
-    pub resource_schema_url: Slot<'s, Text<'a>>,
-    pub scope: Slot<'s, Scope<'a>>,
-    pub scope_schema_url: Slot<'s, Text<'a>>,
-    pub span: Slot<'s, Span<'a>>,
-    pub metric: Slot<'s, Metric<'a>>,
-    pub log: Slot<'s, LogRecord<'a>>,
+    pub resource: ItemSlot<'s, Resource<'a>>,
+    pub resource_schema_url: ItemSlot<'s, Text<'a>>,
+    pub scope: ItemSlot<'s, Scope<'a>>,
+    pub scope_schema_url: ItemSlot<'s, Text<'a>>,
+    pub span: ItemSlot<'s, Span<'a>>,
+    pub metric: ItemSlot<'s, Metric<'a>>,
+    pub log: ItemSlot<'s, LogRecord<'a>>,
     pub index: usize,
     pub now: Option<Timestamp>,
     /// Scratch space, which lasts for one item.
@@ -67,13 +67,13 @@ pub struct EvalContext<'s, 'a> {
 impl<'s, 'a> EvalContext<'s, 'a> {
     pub fn empty(arena: &'a Arena, now: Option<Timestamp>) -> Self {
         Self {
-            resource: Slot::Absent,
-            resource_schema_url: Slot::Absent,
-            scope: Slot::Absent,
-            scope_schema_url: Slot::Absent,
-            span: Slot::Absent,
-            metric: Slot::Absent,
-            log: Slot::Absent,
+            resource: ItemSlot::Absent,
+            resource_schema_url: ItemSlot::Absent,
+            scope: ItemSlot::Absent,
+            scope_schema_url: ItemSlot::Absent,
+            span: ItemSlot::Absent,
+            metric: ItemSlot::Absent,
+            log: ItemSlot::Absent,
             index: 0,
             now,
             cache: Attributes::default(),
@@ -85,13 +85,13 @@ impl<'s, 'a> EvalContext<'s, 'a> {
 
     pub fn reading(view: &'s View<'a>, arena: &'a Arena) -> Self {
         Self {
-            resource: Slot::reading(view.resource),
-            resource_schema_url: Slot::Read(&view.resource_schema_url),
-            scope: Slot::reading(view.scope),
-            scope_schema_url: Slot::Read(&view.scope_schema_url),
-            span: Slot::reading(view.span),
-            metric: Slot::reading(view.metric),
-            log: Slot::reading(view.log),
+            resource: ItemSlot::reading(view.resource),
+            resource_schema_url: ItemSlot::Read(&view.resource_schema_url),
+            scope: ItemSlot::reading(view.scope),
+            scope_schema_url: ItemSlot::Read(&view.scope_schema_url),
+            span: ItemSlot::reading(view.span),
+            metric: ItemSlot::reading(view.metric),
+            log: ItemSlot::reading(view.log),
             index: view.index,
             ..Self::empty(arena, view.now)
         }

@@ -3,7 +3,7 @@
 use regex::bytes::Regex;
 
 use super::call::{Arguments, Convert};
-use super::datum::{Comparison, Datum, Operator};
+use super::datum::{Comparator, Datum, Operator};
 use super::eval_context::EvalContext;
 use super::fault::Outcome;
 use super::path::{MapOf, Path};
@@ -27,7 +27,7 @@ pub enum Expr {
     /// A converter, its arguments, and the keys in brackets after it.
     Call(Convert, Arguments, Vec<Expr>),
     Arithmetic(Box<Expr>, Vec<(Operator, Expr)>),
-    Compare(Comparison, Box<[Expr; 2]>),
+    Compare(Comparator, Box<[Expr; 2]>),
     Not(Box<Expr>),
     All(Vec<Expr>),
     Any(Vec<Expr>),

@@ -7,7 +7,7 @@ use super::Level;
 use super::datum::Datum;
 use super::eval_context::EvalContext;
 use super::fault::Outcome;
-use super::path::{Field, MapOf};
+use super::path::{MapOf, PathField};
 use crate::otlp::{Data, HistogramPoint, Value, with_points};
 
 /// A field that has one value. `$as` says how it is read and written. Its place is under a slot of the
@@ -36,7 +36,7 @@ macro_rules! field {
         field!(@ $as, s => (*s.$slot.get()?)$(.$part)*, (*s.$slot.get_mut()?)$(.$part)*)
     };
     (@ $as:ident, $s:ident => $read:expr, $write:expr) => {
-        Field::Scalar {
+        PathField::Scalar {
             get: |$s| Some($as::read($read, $s.store)),
             set: Some(|$s, datum| match $as::write(datum) {
                 Ok(new) => {
@@ -49,11 +49,11 @@ macro_rules! field {
     };
 }
 
-const fn read_only(get: super::path::Getter) -> Field {
-    Field::Scalar { get, set: None }
+const fn read_only(get: super::path::Getter) -> PathField {
+    PathField::Scalar { get, set: None }
 }
 
-pub fn fields(level: Level) -> &'static [(&'static str, Field)] {
+pub fn fields(level: Level) -> &'static [(&'static str, PathField)] {
     match level {
         Level::Resource => RESOURCE,
         Level::Scope => SCOPE,
@@ -65,27 +65,27 @@ pub fn fields(level: Level) -> &'static [(&'static str, Field)] {
     }
 }
 
-const CACHE: (&str, Field) = ("cache", Field::Map(MapOf::Cache));
+const CACHE: (&str, PathField) = ("cache", PathField::Map(MapOf::Cache));
 
-const RESOURCE: &[(&str, Field)] = &[
+const RESOURCE: &[(&str, PathField)] = &[
     CACHE,
-    ("attributes", Field::Map(MapOf::Resource)),
+    ("attributes", PathField::Map(MapOf::Resource)),
     ("dropped_attributes_count", field!(Int: resource.dropped_attributes_count)),
     ("schema_url", field!(Str: resource_schema_url)),
 ];
 
-const SCOPE: &[(&str, Field)] = &[
+const SCOPE: &[(&str, PathField)] = &[
     CACHE,
-    ("attributes", Field::Map(MapOf::Scope)),
+    ("attributes", PathField::Map(MapOf::Scope)),
     ("name", field!(Str: scope.name)),
     ("version", field!(Str: scope.version)),
     ("dropped_attributes_count", field!(Int: scope.dropped_attributes_count)),
     ("schema_url", field!(Str: scope_schema_url)),
 ];
 
-const SPAN: &[(&str, Field)] = &[
+const SPAN: &[(&str, PathField)] = &[
     CACHE,
-    ("attributes", Field::Map(MapOf::Span)),
+    ("attributes", PathField::Map(MapOf::Span)),
     ("name", field!(Str: span.name)),
     ("trace_id", field!(Id: span.trace_id.0)),
     ("trace_id.string", field!(HexId: span.trace_id.0)),
@@ -108,9 +108,9 @@ const SPAN: &[(&str, Field)] = &[
     ("dropped_links_count", field!(Int: span.dropped_links_count)),
 ];
 
-const EVENT: &[(&str, Field)] = &[
+const EVENT: &[(&str, PathField)] = &[
     CACHE,
-    ("attributes", Field::Map(MapOf::Event)),
+    ("attributes", PathField::Map(MapOf::Event)),
     ("name", field!(Str: event.name)),
     ("time", field!(Time: event.time)),
     ("time_unix_nano", field!(Int: event.time.0)),
@@ -118,9 +118,9 @@ const EVENT: &[(&str, Field)] = &[
     ("event_index", read_only(|s| Some(Ok((s.index as i64).into())))),
 ];
 
-const METRIC: &[(&str, Field)] = &[
+const METRIC: &[(&str, PathField)] = &[
     CACHE,
-    ("metadata", Field::Map(MapOf::Metadata)),
+    ("metadata", PathField::Map(MapOf::Metadata)),
     ("name", field!(Str: metric.name)),
     ("description", field!(Str: metric.description)),
     ("unit", field!(Str: metric.unit)),
@@ -145,9 +145,9 @@ const METRIC: &[(&str, Field)] = &[
     ),
 ];
 
-const POINT: &[(&str, Field)] = &[
+const POINT: &[(&str, PathField)] = &[
     CACHE,
-    ("attributes", Field::Map(MapOf::Point)),
+    ("attributes", PathField::Map(MapOf::Point)),
     ("start_time", field!(Time: point.start_time)),
     ("start_time_unix_nano", field!(Int: point.start_time.0)),
     ("time", field!(Time: point.time)),
@@ -156,7 +156,7 @@ const POINT: &[(&str, Field)] = &[
     ("value_int", field!(IntValue: point in [Gauge, Sum] value)),
     ("value_double", field!(DoubleValue: point in [Gauge, Sum] value)),
     ("count", field!(Int: point in [Histogram, ExponentialHistogram, Summary] count)),
-    ("sum", Field::Scalar { get: |s| Some(Ok(sum(s)?.into())), set: Some(set_sum) }),
+    ("sum", PathField::Scalar { get: |s| Some(Ok(sum(s)?.into())), set: Some(set_sum) }),
     ("zero_count", field!(Int: point in [ExponentialHistogram] zero_count)),
     (
         "bucket_counts",
@@ -168,13 +168,13 @@ const POINT: &[(&str, Field)] = &[
     ),
 ];
 
-const LOG: &[(&str, Field)] = &[
+const LOG: &[(&str, PathField)] = &[
     CACHE,
-    ("attributes", Field::Map(MapOf::Log)),
-    ("body", Field::Scalar { get: |s| Some(Ok(s.log.get()?.body.get().into())), set: Some(set_body) }),
+    ("attributes", PathField::Map(MapOf::Log)),
+    ("body", PathField::Scalar { get: |s| Some(Ok(s.log.get()?.body.get().into())), set: Some(set_body) }),
     (
         "body.string",
-        Field::Scalar {
+        PathField::Scalar {
             get: |s| {
                 let body = s.log.get()?.body.get();
                 Some(body.as_text().map_or_else(|| s.store.text(super::stringify(body)), Ok).map(Datum::from))
@@ -198,7 +198,7 @@ const LOG: &[(&str, Field)] = &[
 ];
 
 /// Lists of things that are not values, of which only `Len` can be asked.
-pub const LENGTHS: &[(Level, &str, Field)] = &[
+pub const LENGTHS: &[(Level, &str, PathField)] = &[
     (Level::Span, "events", read_only(|s| Some(Ok((s.span.get()?.events.len() as i64).into())))),
     (Level::Span, "links", read_only(|s| Some(Ok((s.span.get()?.links.len() as i64).into())))),
     (

@@ -28,18 +28,18 @@ pub struct Token<'t> {
 }
 
 impl Token<'_> {
-    pub fn mistake(self, message: impl Into<String>) -> SyntaxError {
+    pub fn error(self, message: impl Into<String>) -> SyntaxError {
         SyntaxError { offset: self.offset, message: message.into(), kind: ErrorKind::Other }
     }
 
     /// For what the Collector runs and we do not.
     pub fn unsupported(self, message: impl Into<String>) -> SyntaxError {
-        SyntaxError { kind: ErrorKind::Unsupported, ..self.mistake(message) }
+        SyntaxError { kind: ErrorKind::Unsupported, ..self.error(message) }
     }
 
     pub fn is_not(self, expected: &str) -> SyntaxError {
         let found = if self.kind == TokenKind::End { "the end".to_owned() } else { quoted(self.text) };
-        self.mistake(format!("expected {expected}, found {found}"))
+        self.error(format!("expected {expected}, found {found}"))
     }
 
     /// The value of a string token, which has Go's escapes.
@@ -49,9 +49,7 @@ impl Token<'_> {
         while let Some(c) = chars.next() {
             let meant = if c == '\\' { escaped(&mut chars) } else { Some(c) };
             string.push(meant.ok_or_else(|| {
-                self.mistake(
-                    r#"this string has an unknown escape; a backslash is written twice, as in "\\d""#,
-                )
+                self.error(r#"this string has an unknown escape; a backslash is written twice, as in "\\d""#)
             })?);
         }
         Ok(string)
@@ -84,7 +82,7 @@ pub fn tokens(text: &str) -> Result<Vec<Token<'_>>, SyntaxError> {
     let mut rest = text.trim_start();
     while let Some(first) = rest.chars().next() {
         let offset = text.len() - rest.len();
-        let mistake = |message: String| SyntaxError { offset, message, kind: ErrorKind::Other };
+        let error = |message: String| SyntaxError { offset, message, kind: ErrorKind::Other };
         let (kind, length) = match rest.as_bytes() {
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
                 (TokenKind::Number, number_length(rest.as_bytes()))
@@ -95,12 +93,12 @@ pub fn tokens(text: &str) -> Result<Vec<Token<'_>>, SyntaxError> {
             ),
             [b'"', inside @ ..] => {
                 let length =
-                    string_length(inside).ok_or_else(|| mistake("this string never ends".to_owned()))?;
+                    string_length(inside).ok_or_else(|| error("this string never ends".to_owned()))?;
                 (TokenKind::String, length + 2)
             }
             _ => {
                 let symbol = SYMBOLS.into_iter().find(|symbol| rest.starts_with(symbol));
-                (TokenKind::Symbol, symbol.ok_or_else(|| mistake(stray(first)))?.len())
+                (TokenKind::Symbol, symbol.ok_or_else(|| error(stray(first)))?.len())
             }
         };
         let (text, after) = rest.split_at_checked(length).unwrap_or((rest, ""));

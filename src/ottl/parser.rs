@@ -6,26 +6,26 @@ use super::Level;
 use super::call::{Arguments, Edit, Function};
 use super::collector_only;
 use super::converters::{CONVERTERS, MAPPINGS};
-use super::datum::{Comparison, Operator};
+use super::datum::{Comparator, Operator};
 use super::editors::EDITORS;
 use super::expr::Expr;
 use super::fields::{LENGTHS, constants, fields};
 use super::lexer::{SyntaxError, Token, TokenKind, tokens};
 use super::metric_editors::{self, METRIC_EDITORS};
-use super::path::{Field, MapOf, Path};
+use super::path::{MapOf, Path, PathField};
 use super::span_name;
 use crate::otlp::{MAX_DEPTH, Value};
 use crate::wording::{nearest, quoted};
 
 type Parsed<T> = Result<T, SyntaxError>;
 
-const COMPARISONS: [(&str, Comparison); 6] = [
-    ("==", Comparison::Equal),
-    ("!=", Comparison::NotEqual),
-    ("<", Comparison::Less),
-    ("<=", Comparison::AtMost),
-    (">", Comparison::Greater),
-    (">=", Comparison::AtLeast),
+const COMPARISONS: [(&str, Comparator); 6] = [
+    ("==", Comparator::Equal),
+    ("!=", Comparator::NotEqual),
+    ("<", Comparator::Less),
+    ("<=", Comparator::AtMost),
+    (">", Comparator::Greater),
+    (">=", Comparator::AtLeast),
 ];
 
 /// `editor(arguments) where guard`.
@@ -143,9 +143,7 @@ impl<'t> Parser<'t> {
     /// Every recursion passes through here.
     fn expression(&mut self) -> Parsed<Expr> {
         if self.depth > MAX_DEPTH {
-            return Err(self
-                .peek()
-                .mistake(format!("this nests deeper than the limit of {MAX_DEPTH} levels")));
+            return Err(self.peek().error(format!("this nests deeper than the limit of {MAX_DEPTH} levels")));
         }
         self.depth += 1;
         let expr = self.logic("or", Expr::Any, |parser| parser.logic("and", Expr::All, Self::negation));
@@ -295,26 +293,27 @@ impl<'t> Parser<'t> {
             prefixed.or(self.context.map(|level| (level, written.as_str()))).ok_or_else(|| {
                 let help =
                     "begin it with one, such as span. or resource., or put it in a group that has `context:`";
-                first.mistake(format!("the path {} has no context; {help}", quoted(&written)))
+                first.error(format!("the path {} has no context; {help}", quoted(&written)))
             })?;
         let Some(&(_, field)) = fields(level).iter().find(|(own, _)| *own == name) else {
             let near = nearest(name, fields(level).iter().map(|(own, _)| *own)).unwrap_or_default();
             let near = quoted(format!("{}.{near}", level.name()));
-            return Err(first
-                .mistake(format!("the path {} is not supported; the nearest is {near}", quoted(&written))));
+            return Err(
+                first.error(format!("the path {} is not supported; the nearest is {near}", quoted(&written)))
+            );
         };
         self.mentions.levels.push((first.offset, level));
-        self.mentions.has_cache |= matches!(field, Field::Map(MapOf::Cache));
+        self.mentions.has_cache |= matches!(field, PathField::Map(MapOf::Cache));
         let keys = self.keys()?;
         match (field, keys.as_slice()) {
-            (Field::Map(map), [Expr::Str(key), deeper @ ..]) => {
+            (PathField::Map(map), [Expr::Str(key), deeper @ ..]) => {
                 self.mentions.attributes.push((first.offset, map, key.clone()));
                 if deeper.is_empty() {
                     return Ok(Expr::Attribute(map, key.clone()));
                 }
             }
-            (Field::Scalar { .. }, [_, ..]) if name != "body" => {
-                let refuse = if name == "trace_state" { Token::unsupported } else { Token::mistake };
+            (PathField::Scalar { .. }, [_, ..]) if name != "body" => {
+                let refuse = if name == "trace_state" { Token::unsupported } else { Token::error };
                 return Err(refuse(first, format!("the path {} takes no key", quoted(&written))));
             }
             _ => {}
@@ -327,7 +326,7 @@ fn boolean(start: Token<'_>, expr: Expr) -> Parsed<Expr> {
     if expr.can_be_bool() {
         return Ok(expr);
     }
-    Err(start.mistake("this is a value, where a condition is needed; compare it, as in == true or != nil"))
+    Err(start.error("this is a value, where a condition is needed; compare it, as in == true or != nil"))
 }
 
 fn number(text: &str) -> Option<Expr> {
@@ -364,5 +363,5 @@ fn unknown<'n>(what: &str, token: Token<'_>, known: impl IntoIterator<Item = &'n
             .unsupported(format!("the Collector's function {} is not supported", quoted(token.text)));
     }
     let near = quoted(nearest(token.text, known).unwrap_or_default());
-    token.mistake(format!("the {what} {} is not supported; the nearest is {near}", quoted(token.text)))
+    token.error(format!("the {what} {} is not supported; the nearest is {near}", quoted(token.text)))
 }

@@ -9,7 +9,7 @@ use crate::declarations::Holder;
 use crate::otlp::{Attributes, MAX_DEPTH, Text, Value, with_points};
 
 #[derive(Clone, Copy)]
-pub enum Field {
+pub enum PathField {
     Map(MapOf),
     Scalar { get: Getter, set: Option<Setter> },
 }
@@ -92,19 +92,19 @@ impl MapOf {
 
 /// A field, and the keys in brackets after it.
 pub struct Path {
-    pub field: Field,
+    pub field: PathField,
     pub keys: Vec<Expr>,
 }
 
 impl Path {
     pub fn get<'a>(&'a self, cx: &EvalContext<'_, 'a>) -> Outcome<Datum<'a>> {
         let (mut datum, keys) = match (self.field, self.keys.as_slice()) {
-            (Field::Scalar { get, .. }, keys) => (get(cx).unwrap_or(Ok(Datum::NIL))?, keys),
-            (Field::Map(map), [key, keys @ ..]) => {
+            (PathField::Scalar { get, .. }, keys) => (get(cx).unwrap_or(Ok(Datum::NIL))?, keys),
+            (PathField::Map(map), [key, keys @ ..]) => {
                 let key = key.eval(cx)?.text()?;
                 (map.get(cx).and_then(|attributes| attributes.get(key)).into(), keys)
             }
-            (Field::Map(map), []) => {
+            (PathField::Map(map), []) => {
                 return Ok(cx.store.map(map.get(cx).into_iter().flat_map(Attributes::iter).map(Ok))?.into());
             }
         };
@@ -118,7 +118,7 @@ impl Path {
 
     fn set<'a>(&'a self, cx: &mut EvalContext<'_, 'a>, datum: Datum<'a>) -> Outcome<()> {
         match (self.field, self.keys.as_slice()) {
-            (Field::Scalar { get, set }, keys) => {
+            (PathField::Scalar { get, set }, keys) => {
                 let mut datum = datum;
                 if !keys.is_empty() {
                     let whole = get(cx).unwrap_or(Ok(Datum::NIL))?.value()?;
@@ -132,13 +132,13 @@ impl Path {
                 }
                 set.and_then(|set| set(cx, datum)).unwrap_or(Ok(()))
             }
-            (Field::Map(map), [key, keys @ ..]) => {
+            (PathField::Map(map), [key, keys @ ..]) => {
                 let key = key.eval(cx)?.text()?;
                 let whole = map.get(cx).and_then(|attributes| attributes.get(key)).unwrap_or_default();
                 let value = replaced(whole, keys, datum.value()?, cx)?;
                 map.set(cx, key, value)
             }
-            (Field::Map(map), []) => {
+            (PathField::Map(map), []) => {
                 let old = map.get(cx).into_iter().flat_map(Attributes::iter);
                 cx.store
                     .replace(old.map(|(key, value)| key.len() + value.size()).sum(), datum.value()?.size())?;
@@ -219,7 +219,7 @@ impl Expr {
     #[inline(always)]
     pub fn whole_map(&self) -> Option<MapOf> {
         match self {
-            Self::Path(Path { field: Field::Map(map), keys }) if keys.is_empty() => Some(*map),
+            Self::Path(Path { field: PathField::Map(map), keys }) if keys.is_empty() => Some(*map),
             _ => None,
         }
     }

@@ -8,12 +8,12 @@ use crate::config::{ConfigError, Content, Node, Position};
 use crate::declarations::{Access, Key, KeyUse};
 
 /// A rule's node, and what its text refers to.
-pub struct Source<'n> {
+pub struct StatementSource<'n> {
     pub node: &'n Node,
     pub mentions: Mentions,
 }
 
-impl<'n> Source<'n> {
+impl<'n> StatementSource<'n> {
     pub fn parse<T>(
         node: &'n Node,
         context: Option<Level>,
@@ -46,7 +46,7 @@ impl<'n> Source<'n> {
 
 /// The context that is `given`, or else the innermost that the rules mention.
 pub fn context_of<'s>(
-    sources: impl Iterator<Item = &'s Source<'s>> + Clone,
+    sources: impl Iterator<Item = &'s StatementSource<'s>> + Clone,
     given: Option<Level>,
     signal: Signal,
 ) -> Result<Level, ConfigError> {

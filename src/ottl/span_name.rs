@@ -32,7 +32,7 @@ const OTHER: &[u8] = b"_OTHER";
 const PRODUCER: SpanKind = SpanKind(4);
 const CONSUMER: SpanKind = SpanKind(5);
 
-type Name<'a> = Cow<'a, [u8]>;
+type SpanName<'a> = Cow<'a, [u8]>;
 
 fn version(text: &str) -> Option<Version> {
     let mut parts = text.trim_start_matches('v').split('.');
@@ -58,8 +58,8 @@ fn set_name<'a>(arguments: &'a Arguments, cx: &mut EvalContext<'_, 'a>) -> Outco
 }
 
 /// The name from the first convention that the span follows.
-fn name_of<'a>(span: &Span<'a>, version: Version) -> Option<Name<'a>> {
-    let own = Lookup(&span.attributes);
+fn name_of<'a>(span: &Span<'a>, version: Version) -> Option<SpanName<'a>> {
+    let own = AttributeLookup(&span.attributes);
     let candidates = match span.kind {
         SpanKind::SERVER => [own.http("http.route"), own.rpc(version), None, own.messaging()],
         SpanKind::CLIENT => [own.http("url.template"), own.rpc(version), own.database(), own.messaging()],
@@ -70,35 +70,39 @@ fn name_of<'a>(span: &Span<'a>, version: Version) -> Option<Name<'a>> {
 }
 
 /// Both parts with `separator` between them, or the one that is there.
-fn joined<'a>(first: Option<Name<'a>>, separator: &str, second: Option<Name<'a>>) -> Option<Name<'a>> {
+fn joined<'a>(
+    first: Option<SpanName<'a>>,
+    separator: &str,
+    second: Option<SpanName<'a>>,
+) -> Option<SpanName<'a>> {
     match (first, second) {
         (Some(first), Some(second)) => Some([&first, separator.as_bytes(), &second].concat().into()),
         (first, second) => first.or(second),
     }
 }
 
-fn unless_empty(name: Option<Name<'_>>) -> Option<Name<'_>> {
+fn unless_empty(name: Option<SpanName<'_>>) -> Option<SpanName<'_>> {
     name.filter(|name| !name.is_empty())
 }
 
-struct Lookup<'s, 'a>(&'s Attributes<'a>);
+struct AttributeLookup<'s, 'a>(&'s Attributes<'a>);
 
-impl<'a> Lookup<'_, 'a> {
+impl<'a> AttributeLookup<'_, 'a> {
     /// The value of the first of `keys` that is there: the current name, then an older one.
-    fn get(&self, keys: &[&str]) -> Option<Name<'a>> {
+    fn get(&self, keys: &[&str]) -> Option<SpanName<'a>> {
         keys.iter().find_map(|key| self.0.get(key)).map(stringify)
     }
 
-    fn server(&self) -> Option<Name<'a>> {
+    fn server(&self) -> Option<SpanName<'a>> {
         joined(Some(self.get(&["server.address"])?), ":", self.get(&["server.port"]))
     }
 
-    fn http(&self, target: &str) -> Option<Name<'a>> {
+    fn http(&self, target: &str) -> Option<SpanName<'a>> {
         let method = self.get(&["http.request.method", "http.method"])?;
         joined(Some(if method == OTHER { b"HTTP".into() } else { method }), " ", self.get(&[target]))
     }
 
-    fn rpc(&self, version: Version) -> Option<Name<'a>> {
+    fn rpc(&self, version: Version) -> Option<SpanName<'a>> {
         let system = self.get(&["rpc.system.name", "rpc.system"])?;
         let service = self.get(&["rpc.service", "rpc.grpc.service"]);
         let is_qualified = version >= QUALIFIED_RPC_METHOD;
@@ -111,7 +115,7 @@ impl<'a> Lookup<'_, 'a> {
         }
     }
 
-    fn database(&self) -> Option<Name<'a>> {
+    fn database(&self) -> Option<SpanName<'a>> {
         let system = self.get(&["db.system.name", "db.system"])?;
         let operation = unless_empty(self.get(&["db.operation.name", "db.operation"]));
         let namespace = unless_empty(self.get(&["db.namespace", "db.name"]));
@@ -120,7 +124,7 @@ impl<'a> Lookup<'_, 'a> {
         self.get(&["db.query.summary"]).or_else(|| joined(operation, " ", target)).or(Some(system))
     }
 
-    fn messaging(&self) -> Option<Name<'a>> {
+    fn messaging(&self) -> Option<SpanName<'a>> {
         let system = self.get(&["messaging.system"])?;
         let is = |key| self.0.get(key) == Some(Value::Bool(true));
         let destination = if is("messaging.destination.temporary") {

@@ -2,11 +2,11 @@ mod effects;
 mod passes;
 
 use super::call::{Arguments, Edit};
-use super::eval_context::{EvalContext, Slot};
+use super::eval_context::{EvalContext, ItemSlot};
 use super::expr::Expr;
 use super::fault::{ErrorMode, Faults, Halt, Outcome};
 use super::parser::Parser;
-use super::source::{Source, context_of};
+use super::source::{StatementSource, context_of};
 use super::{Conditions, Level};
 use crate::config::{ConfigError, Node, Position};
 use crate::declarations::{Declarations, Fired};
@@ -52,7 +52,7 @@ impl Statements {
         mode: ErrorMode,
     ) -> Result<Self, ConfigError> {
         let conditions = Conditions::parse(conditions, context)?;
-        let parsed = statements.iter().map(|node| Source::parse(node, context, Parser::statement));
+        let parsed = statements.iter().map(|node| StatementSource::parse(node, context, Parser::statement));
         let parsed = parsed.collect::<Result<Vec<_>, _>>()?;
         let sources =
             conditions.iter().map(|(_, source)| source).chain(parsed.iter().map(|(_, source)| source));
@@ -136,7 +136,7 @@ impl<'a> Pass<'a> {
         for outer in &mut groups.resources {
             if self.group.level == Level::Resource {
                 let (resource, resource_schema_url) =
-                    (Slot::Write(&mut outer.resource), Slot::Write(&mut outer.schema_url));
+                    (ItemSlot::Write(&mut outer.resource), ItemSlot::Write(&mut outer.schema_url));
                 self.run(&mut EvalContext {
                     resource,
                     resource_schema_url,
@@ -149,10 +149,10 @@ impl<'a> Pass<'a> {
                 // The second round is for the metrics that the first one has made.
                 for is_new in [false, true] {
                     let mut cx = EvalContext {
-                        resource: Slot::Write(&mut outer.resource),
-                        resource_schema_url: Slot::Write(&mut outer.schema_url),
-                        scope: Slot::Write(&mut inner.scope),
-                        scope_schema_url: Slot::Write(&mut inner.schema_url),
+                        resource: ItemSlot::Write(&mut outer.resource),
+                        resource_schema_url: ItemSlot::Write(&mut outer.schema_url),
+                        scope: ItemSlot::Write(&mut inner.scope),
+                        scope_schema_url: ItemSlot::Write(&mut inner.schema_url),
                         is_new,
                         ..EvalContext::empty(arena, Some(now))
                     };
@@ -214,7 +214,7 @@ trait Subject<'a>: Sized {
 
 impl<'a> Subject<'a> for Span<'a> {
     fn enter<'s>(&'s mut self, cx: &mut EvalContext<'s, 'a>) {
-        cx.span = Slot::Write(self);
+        cx.span = ItemSlot::Write(self);
     }
 
     fn parts(&self) -> usize {
@@ -224,7 +224,7 @@ impl<'a> Subject<'a> for Span<'a> {
 
 impl<'a> Subject<'a> for Metric<'a> {
     fn enter<'s>(&'s mut self, cx: &mut EvalContext<'s, 'a>) {
-        cx.metric = Slot::Write(self);
+        cx.metric = ItemSlot::Write(self);
     }
 
     fn parts(&self) -> usize {
@@ -238,6 +238,6 @@ impl<'a> Subject<'a> for Metric<'a> {
 
 impl<'a> Subject<'a> for LogRecord<'a> {
     fn enter<'s>(&'s mut self, cx: &mut EvalContext<'s, 'a>) {
-        cx.log = Slot::Write(self);
+        cx.log = ItemSlot::Write(self);
     }
 }

@@ -14,7 +14,7 @@ const REVIEW_EVERY_ITEMS: u64 = 1000;
 const FIRST_BATCHES: u64 = 256;
 
 const FIRST_REPEAT: Duration = Duration::from_secs(5 * 60);
-const RAREST_REPEAT: Duration = Duration::from_secs(60 * 60);
+const MAX_REPEAT_INTERVAL: Duration = Duration::from_secs(60 * 60);
 
 /// On a live stream, a warning about past events clears when there has been no new one for this long.
 const QUIET_TIME: Duration = Duration::from_secs(10 * 60);
@@ -92,7 +92,7 @@ impl ActiveWarnings {
                     self.announced.insert(key, old);
                     continue;
                 }
-                Some(old) => RAREST_REPEAT.min(old.repeat_after * 2),
+                Some(old) => MAX_REPEAT_INTERVAL.min(old.repeat_after * 2),
                 None => FIRST_REPEAT,
             };
             let headline = warning.message.lines().next().unwrap_or_default().to_owned();

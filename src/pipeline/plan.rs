@@ -13,7 +13,7 @@ pub use builder::build_stage;
 pub use catalog::{Runner, type_of};
 pub use layout::{Layout, ServicePipeline};
 
-use self::builder::Builder;
+use self::builder::PlanBuilder;
 use super::stage::Stage;
 use crate::config::Config;
 use crate::{ConfigError, Options, Signal, Warning};
@@ -52,7 +52,7 @@ impl Plan {
 
     fn build(&mut self, config: &Config, options: &Options) -> Result<(), ConfigError> {
         let layout = Layout::read(config)?;
-        let mut builder = Builder::new(self, options, &layout.host_sections);
+        let mut builder = PlanBuilder::new(self, options, &layout.host_sections);
         let mut chains = Vec::new();
         for signal in Signal::ALL {
             let chain = match layout.route(signal, &options.pipelines, options.is_lenient)? {

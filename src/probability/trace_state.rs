@@ -3,7 +3,7 @@
 pub struct TraceState<'a>(&'a str);
 
 const MAX_MEMBERS: usize = 32;
-const LONGEST_PART: usize = 256;
+const MAX_PART_LENGTH: usize = 256;
 
 impl<'a> TraceState<'a> {
     pub fn parse(header: &'a [u8]) -> Option<Self> {
@@ -27,11 +27,12 @@ impl<'a> TraceState<'a> {
 
 fn is_key(key: &str) -> bool {
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-    key.len() <= LONGEST_PART
+    key.len() <= MAX_PART_LENGTH
         && key.starts_with(is_plain)
         && key.chars().all(|c| is_plain(c) || "_-*/@".contains(c))
 }
 
 fn is_value(value: &str) -> bool {
-    (1..=LONGEST_PART).contains(&value.len()) && value.bytes().all(|c| matches!(c, b' '..=b'~') && c != b'=')
+    (1..=MAX_PART_LENGTH).contains(&value.len())
+        && value.bytes().all(|c| matches!(c, b' '..=b'~') && c != b'=')
 }

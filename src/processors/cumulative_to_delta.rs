@@ -8,7 +8,7 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 
 use self::point::Cumulative;
-use self::tracker::{Fate, InitialValue, MAX_SERIES, Tracker};
+use self::tracker::{InitialValue, MAX_SERIES, PointOutcome, Tracker};
 use super::{Context, Diagnosis, Factory, Failure, Processor, Setup};
 use crate::config::{ConfigError, Node, Position};
 use crate::otlp::{Batch, Data, Item, Metric, Points, Temporality};
@@ -35,11 +35,11 @@ struct CumulativeToDelta {
 #[derive(Default)]
 struct Choice {
     names: Option<Names>,
-    types: Vec<Type>,
+    types: Vec<DeltaType>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Type {
+enum DeltaType {
     Sum,
     Histogram,
     Exponential,
@@ -84,9 +84,9 @@ impl Choice {
             let are_patterns = uses_patterns(table)?;
             let names = table.node("metrics").map_or(Ok(&[][..]), Node::items)?;
             let known = [
-                ("sum", Type::Sum),
-                ("histogram", Type::Histogram),
-                ("exponentialhistogram", Type::Exponential),
+                ("sum", DeltaType::Sum),
+                ("histogram", DeltaType::Histogram),
+                ("exponentialhistogram", DeltaType::Exponential),
             ];
             let types = table.node("metric_types").map_or(Ok(&[][..]), Node::items)?.iter();
             Ok(Self {
@@ -108,11 +108,11 @@ fn identified(mut identity: Sha256, parts: &[&[u8]]) -> Sha256 {
 
 impl CumulativeToDelta {
     /// The type of a metric that is to be converted.
-    fn chosen(&self, metric: &Metric<'_>) -> Option<Type> {
+    fn chosen(&self, metric: &Metric<'_>) -> Option<DeltaType> {
         let (own, temporality) = match &metric.data {
-            Data::Sum(data) if data.is_monotonic => (Type::Sum, data.temporality),
-            Data::Histogram(data) => (Type::Histogram, data.temporality),
-            Data::ExponentialHistogram(data) => (Type::Exponential, data.temporality),
+            Data::Sum(data) if data.is_monotonic => (DeltaType::Sum, data.temporality),
+            Data::Histogram(data) => (DeltaType::Histogram, data.temporality),
+            Data::ExponentialHistogram(data) => (DeltaType::Exponential, data.temporality),
             _ => return None,
         };
         let Self { include, exclude, .. } = self;
@@ -137,9 +137,12 @@ impl CumulativeToDelta {
         for mut point in points {
             let series = identified(metric.clone(), &[&point.identity()]).finalize().into();
             match self.tracker.convert(series, &mut point) {
-                Fate::Delta | Fate::Reset => data.points.push(point),
-                Fate::Untracked => unconverted.points.push(point),
-                Fate::First | Fate::NoValue | Fate::OutOfOrder | Fate::NewBuckets => {}
+                PointOutcome::Delta | PointOutcome::Reset => data.points.push(point),
+                PointOutcome::Untracked => unconverted.points.push(point),
+                PointOutcome::First
+                | PointOutcome::NoValue
+                | PointOutcome::OutOfOrder
+                | PointOutcome::NewBuckets => {}
             }
         }
         unconverted
@@ -183,20 +186,21 @@ impl Processor for CumulativeToDelta {
     }
 
     fn diagnose(&self, diagnosis: &mut Diagnosis<'_>) {
-        let mut tell = |fate, new: fn(&str, &str, String) -> Warning, code, verb, why: &str, help: &str| {
-            if let count @ 1.. = self.tracker.tally(fate) {
-                let message = format!("{} {verb} {}", quoted(&self.id), counted(count, "data point"));
-                diagnosis
-                    .warnings
-                    .push(new(code, &self.id, message).evidence(why).help(help).at(self.position));
-            }
-        };
+        let mut tell =
+            |outcome, new: fn(&str, &str, String) -> Warning, code, verb, why: &str, help: &str| {
+                if let count @ 1.. = self.tracker.tally(outcome) {
+                    let message = format!("{} {verb} {}", quoted(&self.id), counted(count, "data point"));
+                    diagnosis
+                        .warnings
+                        .push(new(code, &self.id, message).evidence(why).help(help).at(self.position));
+                }
+            };
         let note = |code: &str, id: &str, message| Warning::note(code, id, message);
         let warning = |code: &str, id: &str, message| Warning::new(code, id, message);
-        let nothing_came_out =
-            diagnosis.at_end && self.tracker.tally(Fate::Delta) + self.tracker.tally(Fate::Reset) == 0;
+        let nothing_came_out = diagnosis.at_end
+            && self.tracker.tally(PointOutcome::Delta) + self.tracker.tally(PointOutcome::Reset) == 0;
         tell(
-            Fate::First,
+            PointOutcome::First,
             if nothing_came_out { warning } else { note },
             "first_points",
             "held back",
@@ -204,7 +208,7 @@ impl Processor for CumulativeToDelta {
             "initial_value: keep sends it too",
         );
         tell(
-            Fate::OutOfOrder,
+            PointOutcome::OutOfOrder,
             warning,
             "points_out_of_order",
             "dropped",
@@ -212,7 +216,7 @@ impl Processor for CumulativeToDelta {
             "send a series in order, and give each of its senders attributes of its own",
         );
         tell(
-            Fate::NewBuckets,
+            PointOutcome::NewBuckets,
             warning,
             "buckets_changed",
             "dropped",
@@ -220,7 +224,7 @@ impl Processor for CumulativeToDelta {
             "deltas go on from the next point",
         );
         tell(
-            Fate::Untracked,
+            PointOutcome::Untracked,
             warning,
             "too_many_series",
             "did not convert",
@@ -232,8 +236,12 @@ impl Processor for CumulativeToDelta {
     }
 
     fn count(&self, counters: &mut Counters<'_>) {
-        counters.add("deltas_total", &[], self.tracker.tally(Fate::Delta) + self.tracker.tally(Fate::Reset));
-        counters.add("resets_total", &[], self.tracker.tally(Fate::Reset));
+        counters.add(
+            "deltas_total",
+            &[],
+            self.tracker.tally(PointOutcome::Delta) + self.tracker.tally(PointOutcome::Reset),
+        );
+        counters.add("resets_total", &[], self.tracker.tally(PointOutcome::Reset));
         counters.add("series_tracked", &[], self.tracker.series() as u64);
     }
 }

@@ -17,7 +17,7 @@ pub const FACTORY: Factory = Factory { names: &["filter"], signals: &Signal::ALL
 const ENOUGH_ITEMS: u64 = 100;
 
 /// Where a config says what to drop of one signal.
-struct Keys {
+struct FilterKeys {
     signal: Signal,
     conditions: &'static str,
     /// The older form: a section with a list for each level.
@@ -27,22 +27,22 @@ struct Keys {
     selection: (&'static str, &'static Properties),
 }
 
-const KEYS: [Keys; 3] = [
-    Keys {
+const KEYS: [FilterKeys; 3] = [
+    FilterKeys {
         signal: Signal::Traces,
         conditions: "trace_conditions",
         section: "traces",
         levels: &[("resource", Level::Resource), ("span", Level::Span), ("spanevent", Level::SpanEvent)],
         selection: ("spans", selection::ANY_SIGNAL),
     },
-    Keys {
+    FilterKeys {
         signal: Signal::Metrics,
         conditions: "metric_conditions",
         section: "metrics",
         levels: &[("resource", Level::Resource), ("metric", Level::Metric), ("datapoint", Level::DataPoint)],
         selection: ("metrics", selection::FILTER_METRICS),
     },
-    Keys {
+    FilterKeys {
         signal: Signal::Logs,
         conditions: "log_conditions",
         section: "logs",
@@ -51,7 +51,7 @@ const KEYS: [Keys; 3] = [
     },
 ];
 
-struct Filter {
+struct FilterProcessor {
     id: String,
     position: Position,
     sieves: Vec<Sieve>,
@@ -74,13 +74,18 @@ fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, Confi
         let mode = table.or_default("error_mode")?;
         KEYS.iter().map(|keys| Sieve::read(table, keys, mode, setup)).collect()
     })?;
-    Ok(Box::new(Filter { id: setup.id.to_owned(), position: node.position, sieves, events_removed: 0 }))
+    Ok(Box::new(FilterProcessor {
+        id: setup.id.to_owned(),
+        position: node.position,
+        sieves,
+        events_removed: 0,
+    }))
 }
 
 impl Sieve {
     fn read(
         table: &mut Table<'_>,
-        keys: &Keys,
+        keys: &FilterKeys,
         mode: ErrorMode,
         setup: &mut Setup<'_>,
     ) -> Result<Self, ConfigError> {
@@ -186,7 +191,7 @@ fn remove_marked<T>(parts: &mut Vec<T>, dropped: &[bool]) {
     parts.retain(|_| dropped.next() != Some(&true));
 }
 
-impl Processor for Filter {
+impl Processor for FilterProcessor {
     fn process<'a>(&'a mut self, batch: &mut Batch<'a>, cx: &mut Context<'a, '_>) -> Result<(), Failure> {
         let Some(sieve) = self.sieves.iter_mut().find(|sieve| sieve.signal == batch.signal()) else {
             return Ok(());

@@ -25,14 +25,14 @@ struct Genai {
     translator: Translator,
     fleet: Fleet,
     engine_metrics: EngineMetrics,
-    tallies: [Tally; DIALECTS.len()],
+    tallies: [DialectCounts; DIALECTS.len()],
     repeats: u64,
     calls_forgotten: u64,
 }
 
 /// What has come in one dialect.
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct DialectCounts {
     spans: u64,
     log_records: u64,
     requests_without_model: u64,

@@ -96,7 +96,7 @@ impl Processor for CostProcessor {
 
 /// Whether an item that can be priced gets its cost.
 #[derive(PartialEq, Eq)]
-enum Turn {
+enum PricingTurn {
     Now,
     /// Another library's item, or a sum, has the cost.
     Taken,
@@ -140,7 +140,7 @@ impl Pricer {
                 let turn = turn(item.notes, library, figure.is_some(), calls);
                 // A second genai_cost writes another attribute, and changes nothing in the table.
                 let id = id.filter(|_| is_new && item.notes.cost.is_none());
-                if turn == Turn::Now {
+                if turn == PricingTurn::Now {
                     let is_first = id
                         .and_then(|id| calls.add_cost(id, library, cost.usd, details(&call)))
                         .unwrap_or(share.is_call);
@@ -148,11 +148,12 @@ impl Pricer {
                         self.totals.add(cost.usd, is_first);
                     }
                     written = Some(cost);
-                } else if let (Turn::Taken, Some(id)) = (&turn, id) {
+                } else if let (PricingTurn::Taken, Some(id)) = (&turn, id) {
                     self.totals.compare(id, cost.usd, details(&call), calls);
                 }
-                item.notes.is_cost_repeated = share.repeats_log && turn == Turn::Taken;
-                item.notes.cost = (turn == Turn::Now || item.notes.is_cost_repeated).then_some(cost.usd);
+                item.notes.is_cost_repeated = share.repeats_log && turn == PricingTurn::Taken;
+                item.notes.cost =
+                    (turn == PricingTurn::Now || item.notes.is_cost_repeated).then_some(cost.usd);
             }
             (None, Some(Err(why))) if is_new && share.is_counted && !share.is_repeat => {
                 self.totals.add_unpriced(id, &call, why, now);
@@ -171,17 +172,21 @@ fn details(call: &CallAttributes<'_>) -> u8 {
     stated.into_iter().fold(0, |bits, is_stated| bits << 1 | u8::from(is_stated))
 }
 
-fn turn(notes: &Notes, library: Library, has_cost: bool, calls: &Calls) -> Turn {
+fn turn(notes: &Notes, library: Library, has_cost: bool, calls: &Calls) -> PricingTurn {
     let Some((id, call)) = CallId::of(notes).and_then(|id| Some((id, calls.get(id)?))) else {
-        return if notes.share.is_counted || !notes.share.is_repeat { Turn::Now } else { Turn::Never };
+        return if notes.share.is_counted || !notes.share.is_repeat {
+            PricingTurn::Now
+        } else {
+            PricingTurn::Never
+        };
     };
     let is_left_by_earlier_pass = notes.share.was_marked && !notes.share.is_counted && !has_cost;
     if call.is_sum_of_counted() || (is_left_by_earlier_pass && !call.is_counted_elsewhere(library)) {
-        Turn::Never
+        PricingTurn::Never
     } else if calls.is_priced(id) && call.priced_by != Some(library) {
-        if call.is_free() { Turn::Never } else { Turn::Taken }
+        if call.is_free() { PricingTurn::Never } else { PricingTurn::Taken }
     } else {
-        Turn::Now
+        PricingTurn::Now
     }
 }
 

@@ -12,7 +12,7 @@ mod span_name;
 mod values;
 
 pub use self::audit::ContentAudit;
-use self::pass::Pass;
+use self::pass::RedactPass;
 use self::removals::Removals;
 use self::series::SeriesNumbers;
 use self::settings::RedactSettings;
@@ -58,7 +58,7 @@ impl Processor for Redactor {
         if self.settings.is_off() {
             return Ok(());
         }
-        let mut pass = Pass::new(&self.settings, &mut self.removals, cx);
+        let mut pass = RedactPass::new(&self.settings, &mut self.removals, cx);
         match batch {
             Batch::Traces(groups) => pass.spans(groups),
             Batch::Metrics(groups) => pass.metrics(groups, &mut self.series),

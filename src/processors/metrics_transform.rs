@@ -32,7 +32,7 @@ struct Transform {
     include: Include,
     /// What a point's labels must match. A missing label reads as empty.
     labels: Vec<(String, Names)>,
-    action: Action,
+    action: TransformAction,
     new_name: Option<String>,
     operations: Vec<Operation>,
     position: Position,
@@ -47,7 +47,7 @@ enum Include {
 }
 
 #[derive(Clone, Copy)]
-enum Action {
+enum TransformAction {
     Update,
     Insert,
     Combine { how: Aggregation, case: Case },
@@ -84,11 +84,13 @@ impl Transform {
             [("lower", <[u8]>::to_ascii_lowercase), ("upper", <[u8]>::to_ascii_uppercase)];
         let case =
             table.node("submatch_case").map(|node| node.choice("submatch_case", &cases)).transpose()?;
-        let combine = Action::Combine { how: aggregation(table)?, case: case.unwrap_or(<[u8]>::to_vec) };
-        let actions = [("update", Action::Update), ("insert", Action::Insert), ("combine", combine)];
+        let combine =
+            TransformAction::Combine { how: aggregation(table)?, case: case.unwrap_or(<[u8]>::to_vec) };
+        let actions =
+            [("update", TransformAction::Update), ("insert", TransformAction::Insert), ("combine", combine)];
         let action = table.required::<&Node>("action")?.supported_choice("action", &actions, &["group"])?;
         let new_name = match action {
-            Action::Update => table.unless_empty("new_name")?,
+            TransformAction::Update => table.unless_empty("new_name")?,
             _ => Some(table.required("new_name")?),
         };
         let operations = table.node("operations").map_or(Ok(&[][..]), Node::items)?.iter();
@@ -113,10 +115,10 @@ impl Transform {
             return Err(Failure::too_much_growth());
         }
         match self.action {
-            Action::Update => {
+            TransformAction::Update => {
                 metrics.retain_mut(|metric| !self.matches(metric) || self.update(metric, arena));
             }
-            Action::Insert => {
+            TransformAction::Insert => {
                 let mut copies = Vec::new();
                 for metric in metrics.iter().filter(|metric| self.matches(metric)) {
                     let mut copy = metric.clone();
@@ -125,7 +127,7 @@ impl Transform {
                 }
                 metrics.extend(copies);
             }
-            Action::Combine { how, case } => {
+            TransformAction::Combine { how, case } => {
                 if let Some(mut combined) = self.combine(metrics, case, arena) {
                     combined.data.aggregate(how);
                     metrics.extend(self.operate(&mut combined, true).then_some(combined));
@@ -141,9 +143,9 @@ impl Transform {
         let name =
             metric.name.len().saturating_mul(new_name.matches('$').count()).saturating_add(new_name.len());
         let (copy, groups) = match self.action {
-            Action::Update => (0, Vec::new()),
-            Action::Insert => (metric.footprint(), Vec::new()),
-            Action::Combine { .. } => (0, self.groups(metric.name)),
+            TransformAction::Update => (0, Vec::new()),
+            TransformAction::Insert => (metric.footprint(), Vec::new()),
+            TransformAction::Combine { .. } => (0, self.groups(metric.name)),
         };
         let labels = groups.iter().map(|(key, value)| key.len() + value.len());
         let per_point =

@@ -11,6 +11,7 @@ mod decision;
 mod diagnosis;
 mod evaluator;
 mod intake;
+mod origin;
 mod policy;
 mod seen_attributes;
 mod sketch;
@@ -24,13 +25,13 @@ mod wait_stats;
 
 use std::collections::VecDeque;
 
-use self::config::{SamplerConfig, Wait};
+use self::config::{DecisionWait, SamplerConfig};
 use self::conversations::Conversations;
 use self::decision::{Attribution, Decision};
 use self::evaluator::Evaluator;
 use self::policy::PolicyList;
 use self::slab::Handle;
-use self::store::{LeavingSpans, Release, Store};
+use self::store::{LeavingSpans, Release, SpanStore};
 use self::table::HandleMap;
 use self::timer::Timer;
 use self::trace::{Trace, TraceStage};
@@ -56,16 +57,16 @@ fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, Confi
         evaluator: Evaluator::new(setup.id, policies, &config, seed),
         traces: HandleMap::new(seed),
         timers: Timers {
-            first_span: Timer::new(config.wait(Wait::FirstSpan)),
-            root: Timer::new(config.wait(Wait::Root)),
-            idle: Timer::new(config.wait(Wait::Idle)),
+            first_span: Timer::new(config.wait(DecisionWait::FirstSpan)),
+            root: Timer::new(config.wait(DecisionWait::Root)),
+            idle: Timer::new(config.wait(DecisionWait::Idle)),
             turn: Timer::new(config.longest_turn_wait()),
         },
         conversations: Conversations::new(config.conversation_idle(), config.remembered_decisions, seed),
         undecided: 0,
         decided: VecDeque::new(),
         leaving: VecDeque::new(),
-        store: Store::new(seed),
+        store: SpanStore::new(seed),
         stats: WaitStats::default(),
         config,
         seed,
@@ -84,7 +85,7 @@ struct TailSampler {
     decided: VecDeque<Handle>,
     /// Kept, and still in the store.
     leaving: VecDeque<KeptTrace>,
-    store: Store,
+    store: SpanStore,
     stats: WaitStats,
     seed: Seed,
 }

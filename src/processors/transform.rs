@@ -15,7 +15,7 @@ const LISTS: [(&str, Signal); 3] = [
     ("log_statements", Signal::Logs),
 ];
 
-struct Transform {
+struct TransformProcessor {
     id: String,
     groups: Vec<Statements>,
 }
@@ -42,7 +42,7 @@ fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, Confi
         Ok(())
     })?;
     groups.iter().for_each(|group| setup.learn(group.declarations()));
-    Ok(Box::new(Transform { id: setup.id.to_owned(), groups }))
+    Ok(Box::new(TransformProcessor { id: setup.id.to_owned(), groups }))
 }
 
 /// A statement with `: ` in it is a map to YAML too, but its key is no single word.
@@ -69,7 +69,7 @@ fn group(node: &Node, signal: Signal, mode: ErrorMode) -> Result<Statements, Con
     })
 }
 
-impl Processor for Transform {
+impl Processor for TransformProcessor {
     fn process<'a>(&'a mut self, batch: &mut Batch<'a>, cx: &mut Context<'a, '_>) -> Result<(), Failure> {
         Ok(self.groups.iter().try_for_each(|group| group.apply(batch, cx.arena, cx.wall_time))?)
     }

@@ -7,7 +7,7 @@ use slotmap::{Key, KeyData, SlotMap};
 use smallvec::SmallVec;
 
 pub use super::description::{CallId, Library};
-use super::description::{Description, IdKind, Period};
+use super::description::{Description, IdKind, TimeRange};
 use crate::genai::{CallAttributes, RepeatMark, Side};
 use crate::hash::{HashMap, RandomState, Seed};
 use crate::otlp::{Notes, Share, SpanId, TokenCounts, TraceId};
@@ -29,7 +29,7 @@ pub struct Call {
     pub(super) tokens: TokenCounts,
     /// What no span beneath it has repeated yet.
     pub(super) unmatched: TokenCounts,
-    pub(super) period: Period,
+    pub(super) period: TimeRange,
     /// The tokens that each library has reported.
     libraries: SmallVec<[(Library, TokenCounts); 1]>,
     descriptions: u32,

@@ -2,7 +2,7 @@
 
 use super::TraceTable;
 use super::call::{CallId, Calls, CountedOn, Relation};
-use super::description::{Description, IdKind, Library, Period};
+use super::description::{Description, IdKind, Library, TimeRange};
 use super::join::{Join, JoinSearch};
 use super::possible_repeats::{PossibleRepeats, RepeatCause};
 use super::tools::{ToolSpan, Witness, name_hash};
@@ -88,7 +88,7 @@ impl TraceTable {
         let span = ToolSpan {
             span_id: place.span_id,
             parent_id: place.parent_id,
-            period: Period { start: place.start, end: place.end },
+            period: TimeRange { start: place.start, end: place.end },
             library: Library::of(
                 item,
                 if item.kind == SpanKind::SERVER { Side::Server } else { Side::Client },

@@ -39,12 +39,12 @@ impl Library {
 
 /// When something ran.
 #[derive(Clone, Copy)]
-pub struct Period {
+pub struct TimeRange {
     pub start: Timestamp,
     pub end: Timestamp,
 }
 
-impl Period {
+impl TimeRange {
     pub fn is_within(self, outer: Self) -> bool {
         let slack = if self.start == self.end { LOG_SLACK } else { SPAN_SLACK };
         self.start.is_known() && outer.start <= self.start + SPAN_SLACK && self.end <= outer.end + slack
@@ -157,8 +157,8 @@ impl Description {
         (description, [first, second].map(|id| id.map_or(IdKind::Unique, |(_, kind)| kind)))
     }
 
-    pub fn period(&self) -> Period {
-        Period { start: self.start, end: self.end }
+    pub fn period(&self) -> TimeRange {
+        TimeRange { start: self.start, end: self.end }
     }
 
     /// Whether it is the very same item again.

@@ -5,7 +5,7 @@ use std::num::NonZeroU64;
 
 use bstr::ByteSlice;
 
-use super::description::{Library, Period};
+use super::description::{Library, TimeRange};
 use crate::genai::short_tool_name;
 use crate::hash::short_hash;
 use crate::otlp::SpanId;
@@ -28,7 +28,7 @@ pub struct ToolCalls {
 pub struct ToolSpan {
     pub span_id: SpanId,
     pub parent_id: SpanId,
-    pub period: Period,
+    pub period: TimeRange,
     pub library: Library,
     /// A hash of the tool's short name.
     pub name: u32,

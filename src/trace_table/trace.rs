@@ -1,6 +1,6 @@
 //! What is remembered of one trace.
 
-use super::description::{CallId, Description, Period};
+use super::description::{CallId, Description, TimeRange};
 use super::dimensions::{DimensionId, Label};
 use super::small_map::SmallMap;
 use super::tools::ToolCalls;
@@ -30,12 +30,12 @@ pub struct TraceRecord {
     parents: SmallMap<SpanId, SpanId>,
     /// In the order of their start.
     pub(super) calls: Vec<Description>,
-    details: Option<Box<Details>>,
+    details: Option<Box<TraceDetails>>,
 }
 
 /// What most traces lack.
 #[derive(Default)]
-pub(super) struct Details {
+pub(super) struct TraceDetails {
     /// Spans that add up the usage of calls, in the order of their arrival.
     pub sums: Vec<Description>,
     pub tools: ToolCalls,
@@ -143,18 +143,18 @@ impl TraceRecord {
     pub fn has_usage_during(&self, start: Timestamp, end: Timestamp) -> bool {
         let nearby =
             self.calls.get(self.neighbours(start)).unwrap_or_default().iter().chain(self.latest_sums());
-        nearby.filter(|own| !own.tokens.is_zero()).any(|own| own.period().is_nested(Period { start, end }))
+        nearby.filter(|own| !own.tokens.is_zero()).any(|own| own.period().is_nested(TimeRange { start, end }))
     }
 
     pub fn tools(&self) -> Option<&ToolCalls> {
         self.details().map(|details| &details.tools)
     }
 
-    pub(super) fn details(&self) -> Option<&Details> {
+    pub(super) fn details(&self) -> Option<&TraceDetails> {
         self.details.as_deref()
     }
 
-    pub(super) fn details_mut(&mut self) -> &mut Details {
+    pub(super) fn details_mut(&mut self) -> &mut TraceDetails {
         self.details.get_or_insert_with(|| {
             self.bytes += 2 * DETAIL_BYTES;
             Box::default()

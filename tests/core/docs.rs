@@ -6,8 +6,9 @@ use crate::run::{PASS_THROUGH, Run, recording, vllm_traces};
 
 fn pages() -> Vec<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let entries =
-        [root.to_owned(), root.join("docs"), root.join("docs/guides")].into_iter().flat_map(|folder| folder.read_dir().unwrap());
+    let entries = [root.to_owned(), root.join("docs"), root.join("docs/guides")]
+        .into_iter()
+        .flat_map(|folder| folder.read_dir().unwrap());
     entries
         .map(|entry| entry.unwrap().path())
         .filter(|path| path.extension().is_some_and(|own| own == "md"))
@@ -82,7 +83,8 @@ fn rust_sources(folder: &Path) -> String {
 #[test]
 fn the_page_of_warnings_has_every_code_and_no_other() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let source = ["src", "cli/src", "plugins/envoy/src"].map(|folder| rust_sources(&root.join(folder))).concat();
+    let source =
+        ["src", "cli/src", "plugins/envoy/src"].map(|folder| rust_sources(&root.join(folder))).concat();
     let page = std::fs::read_to_string(root.join("docs/warnings.md")).unwrap();
     let raised = regex::Regex::new(r#"(?:Warning::new|\bnote|\bwarning)\(\s*"([a-z_]+)""#).unwrap();
     for code in raised.captures_iter(&source).map(|found| found[1].to_owned()) {

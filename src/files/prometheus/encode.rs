@@ -1,6 +1,6 @@
 //! A scrape as an OTLP request.
 
-use super::line::{Labels, MetricType};
+use super::line::{MetricType, SampleLabels};
 use super::scrape::{Scrape, ScrapedMetric, ScrapedSeries};
 use crate::Timestamp;
 use crate::files::record::Damage;
@@ -88,7 +88,7 @@ fn cumulative<'a, P: Default>() -> Points<'a, P> {
     Points { temporality: Temporality::CUMULATIVE, ..Points::default() }
 }
 
-fn attributes(labels: &Labels) -> Attributes<'_> {
+fn attributes(labels: &SampleLabels) -> Attributes<'_> {
     labels.iter().map(|(name, value)| (text(name), Value::Str(text(value)))).collect()
 }
 

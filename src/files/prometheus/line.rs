@@ -31,11 +31,11 @@ pub enum MetricType {
 pub type MetricName<'a> = Cow<'a, [u8]>;
 
 /// Sorted by name.
-pub type Labels = Vec<(Vec<u8>, Vec<u8>)>;
+pub type SampleLabels = Vec<(Vec<u8>, Vec<u8>)>;
 
 pub struct Sample<'a> {
     pub name: MetricName<'a>,
-    pub labels: Labels,
+    pub labels: SampleLabels,
     pub value: f64,
     pub time: Option<Timestamp>,
 }
@@ -83,7 +83,7 @@ fn sample(text: &[u8]) -> Result<Sample<'_>, Problem> {
     if word.first().map_or(!rest.starts_with(b"{"), u8::is_ascii_digit) {
         return Err(NO_NAME);
     }
-    let (mut name, mut labels) = (Cow::Borrowed(word), Labels::new());
+    let (mut name, mut labels) = (Cow::Borrowed(word), SampleLabels::new());
     if let Some(inside) = rest.strip_prefix(b"{") {
         (labels, rest) = read_labels(inside, &mut name)?;
     }
@@ -103,9 +103,12 @@ fn sample(text: &[u8]) -> Result<Sample<'_>, Problem> {
 }
 
 /// A metric's name that needs quotation marks stands among its labels, without a value.
-fn read_labels<'a>(mut rest: &'a [u8], metric: &mut MetricName<'a>) -> Result<(Labels, &'a [u8]), Problem> {
+fn read_labels<'a>(
+    mut rest: &'a [u8],
+    metric: &mut MetricName<'a>,
+) -> Result<(SampleLabels, &'a [u8]), Problem> {
     const FORM: Problem = r#"expected labels as {name="value",...}"#;
-    let mut labels = Labels::new();
+    let mut labels = SampleLabels::new();
     loop {
         let (name, after) = split_name(rest);
         if name.is_empty() {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::line::{Labels, Line, MetricType, Problem, Sample, number, timestamp};
+use super::line::{Line, MetricType, Problem, Sample, SampleLabels, number, timestamp};
 use crate::Timestamp;
 use crate::files::record::Offset;
 
@@ -32,7 +32,7 @@ pub struct MetricDeclaration {
 pub struct ScrapedMetric {
     pub name: Vec<u8>,
     pub declaration: MetricDeclaration,
-    pub series: BTreeMap<Labels, ScrapedSeries>,
+    pub series: BTreeMap<SampleLabels, ScrapedSeries>,
 }
 
 pub struct ScrapedSeries {

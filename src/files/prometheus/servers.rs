@@ -31,13 +31,13 @@ pub struct Process {
     /// It was running at this time.
     pub last_created: Timestamp,
     /// None until its first scrape is released.
-    server: Option<Server>,
+    server: Option<ScrapedServer>,
     /// The time given to its first scrape, and the highest progress of those that have been released.
     pub released: Option<(Timestamp, f64)>,
 }
 
 #[derive(Clone)]
-struct Server {
+struct ScrapedServer {
     /// None for a server that has no other beside it.
     name: Option<Arc<str>>,
     has_restarted: bool,
@@ -97,7 +97,7 @@ impl Servers {
         if let Some(server) = predecessor.and_then(|id| self.get_mut(id)?.server.as_mut()) {
             server.has_restarted = true;
         }
-        self.get_mut(id)?.server = Some(Server { name: name.clone(), has_restarted: false });
+        self.get_mut(id)?.server = Some(ScrapedServer { name: name.clone(), has_restarted: false });
         name
     }
 }

@@ -18,13 +18,13 @@ const MAX_WAITING: usize = 256;
 const MAX_WAITING_BYTES: usize = 8 << 20;
 
 /// What a scraper knows about a page.
-pub struct Origin {
+pub struct TimeOrigin {
     pub instance: Arc<str>,
     pub time: Timestamp,
 }
 
 #[derive(Default)]
-pub struct Timeline {
+pub struct ScrapeTimeline {
     has_several_files: bool,
     servers: Servers,
     waiting: VecDeque<WaitingScrape>,
@@ -42,13 +42,13 @@ struct WaitingScrape {
     progress: f64,
 }
 
-impl Timeline {
+impl ScrapeTimeline {
     pub fn new(file_count: usize) -> Self {
         Self { has_several_files: file_count > 1, ..Self::default() }
     }
 
-    pub fn add(&mut self, place: Place, scrape: Scrape, origin: Option<&Origin>) {
-        if let Some(Origin { instance, time }) = origin {
+    pub fn add(&mut self, place: Place, scrape: Scrape, origin: Option<&TimeOrigin>) {
+        if let Some(TimeOrigin { instance, time }) = origin {
             return self.encode(place, &scrape, Some(instance), scrape.process_start, *time);
         }
         let (process, progress) = (self.servers.identify(&scrape), scrape.progress());

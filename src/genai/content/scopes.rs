@@ -18,7 +18,7 @@ pub struct ModelScopes {
 }
 
 #[derive(Hash)]
-enum Remembered<'t> {
+enum RecentNames<'t> {
     Scope(&'t [u8]),
     Library(&'t [u8]),
 }
@@ -33,22 +33,22 @@ impl ModelScopes {
         if scope.is_empty() {
             return;
         }
-        self.seen.insert(self.hasher.hash_one((service, Remembered::Scope(scope))), ());
+        self.seen.insert(self.hasher.hash_one((service, RecentNames::Scope(scope))), ());
         let mut parts = scope.split(|byte| b"./:".contains(byte));
         if let Some(library) = parts.find_map(|part| names_in(part).last()) {
-            self.seen.insert(self.hasher.hash_one((service, Remembered::Library(&library))), ());
+            self.seen.insert(self.hasher.hash_one((service, RecentNames::Library(&library))), ());
         }
     }
 
     pub fn has(&mut self, service: &[u8], scope: &[u8]) -> bool {
-        self.seen.get(&self.hasher.hash_one((service, Remembered::Scope(scope)))).is_some()
+        self.seen.get(&self.hasher.hash_one((service, RecentNames::Scope(scope)))).is_some()
     }
 
     /// Whether a logger belongs to a library that one of the service's model scopes names, as
     /// `langchain_core.tools` does for `openinference.instrumentation.langchain`.
     pub fn has_library_of(&mut self, service: &[u8], logger: &[u8]) -> bool {
         let mut hashes =
-            names_in(logger).map(|name| self.hasher.hash_one((service, Remembered::Library(&name))));
+            names_in(logger).map(|name| self.hasher.hash_one((service, RecentNames::Library(&name))));
         hashes.any(|hash| self.seen.get(&hash).is_some())
     }
 }

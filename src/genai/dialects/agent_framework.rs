@@ -3,7 +3,7 @@
 use crate::genai::counts::is_gemini;
 use crate::genai::dialect::{ContentKeys, Dialect};
 use crate::genai::keys::*;
-use crate::genai::record::Record;
+use crate::genai::record::TranslatedItem;
 
 pub const DIALECT: Dialect = Dialect {
     scopes: &["agent_framework", "Microsoft.Agents.AI", "Experimental.Microsoft.Agents.AI"],
@@ -24,7 +24,7 @@ const CONTENT: ContentKeys = ContentKeys {
     ..ContentKeys::NONE
 };
 
-fn finish(record: &mut Record<'_, '_>) {
+fn finish(record: &mut TranslatedItem<'_, '_>) {
     // An agent's span has the model, but no provider. Behind OpenAI's API, the output includes reasoning.
     record.counts.excludes_reasoning |= is_gemini(record) && !record.is(PROVIDER, "openai");
     for key in [PROVIDER, REQUEST_MODEL, SERVER_ADDRESS, TOOL_CALL_ID] {

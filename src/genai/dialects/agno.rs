@@ -2,7 +2,7 @@
 
 use crate::genai::dialect::{ContentKeys, Dialect};
 use crate::genai::keys::*;
-use crate::genai::record::Record;
+use crate::genai::record::TranslatedItem;
 
 pub const DIALECT: Dialect = Dialect {
     scopes: &["openinference.instrumentation.agno"],
@@ -22,7 +22,7 @@ const CONTENT: ContentKeys = ContentKeys {
 
 /// It passes on the input count of Anthropic's and Bedrock's APIs, and adds up its total without the cache too.
 /// A span is named after the model's class, which is `Claude` for Anthropic's API on any host.
-fn finish(record: &mut Record<'_, '_>) {
+fn finish(record: &mut TranslatedItem<'_, '_>) {
     record.counts.excludes_cache |= record.origin.span_name.starts_with(b"Claude.")
         || record.is(PROVIDER, "anthropic")
         || record.is(PROVIDER, "aws.bedrock");

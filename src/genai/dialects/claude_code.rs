@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use crate::genai::dialect::{ContentKeys, Dialect, derive, is_chat, is_tool, rename};
 use crate::genai::keys::*;
-use crate::genai::record::Record;
+use crate::genai::record::TranslatedItem;
 use crate::genai::{read, words};
 use crate::otlp::{Arena, Value};
 
@@ -49,12 +49,12 @@ const CONTENT: ContentKeys = ContentKeys {
 };
 
 /// The name of a span or an event. Only spans' names have the prefix as a rule.
-fn name_of<'a>(record: &Record<'a, '_>) -> &'a [u8] {
+fn name_of<'a>(record: &TranslatedItem<'a, '_>) -> &'a [u8] {
     let name: &[u8] = record.event_name().unwrap_or(record.origin.span_name);
     name.strip_prefix(b"claude_code.").unwrap_or(name)
 }
 
-fn name_operation(record: &mut Record<'_, '_>) {
+fn name_operation(record: &mut TranslatedItem<'_, '_>) {
     let operation = match name_of(record) {
         b"llm_request" | b"api_request" | b"api_error" => "chat",
         b"tool" | b"tool_result" => "execute_tool",
@@ -75,7 +75,7 @@ fn provider<'a>(model: Value<'a>, _: &'a Arena) -> Option<Value<'a>> {
     }))
 }
 
-fn finish(record: &mut Record<'_, '_>) {
+fn finish(record: &mut TranslatedItem<'_, '_>) {
     record.counts.excludes_cache = true;
     if name_of(record) == b"api_error" || record.is_false("success") {
         record.fail(&["error_class", "error_type", "status_code"]);

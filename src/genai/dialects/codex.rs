@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use crate::genai::dialect::{ContentKeys, Dialect, derive, is_chat, is_tool, rename};
 use crate::genai::keys::*;
 use crate::genai::read;
-use crate::genai::record::Record;
+use crate::genai::record::TranslatedItem;
 
 const TOTAL: &str = "codex.usage.total_tokens";
 const STATUS: &str = "http.response.status_code";
@@ -46,7 +46,7 @@ const CONTENT: ContentKeys = ContentKeys {
     ..ContentKeys::NONE
 };
 
-fn name_operation(record: &mut Record<'_, '_>) {
+fn name_operation(record: &mut TranslatedItem<'_, '_>) {
     let has_error = record.has("error.message");
     let operation = match record.event_name().map(|name| name.as_bytes()) {
         // The end of a stream is logged twice, once without counts.
@@ -66,7 +66,7 @@ fn name_operation(record: &mut Record<'_, '_>) {
     }
 }
 
-fn finish(record: &mut Record<'_, '_>) {
+fn finish(record: &mut TranslatedItem<'_, '_>) {
     if is_chat(record) {
         record.fill_call_id(DIALECT.name);
     }

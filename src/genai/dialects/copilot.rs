@@ -3,7 +3,7 @@
 use crate::genai::dialect::{ContentKeys, Dialect, derive};
 use crate::genai::keys::*;
 use crate::genai::read;
-use crate::genai::record::Record;
+use crate::genai::record::TranslatedItem;
 
 pub const DIALECT: Dialect = Dialect {
     scopes: &["copilot-chat", "github.copilot"],
@@ -27,7 +27,7 @@ const CONTENT: ContentKeys = ContentKeys {
 };
 
 /// The event for a turn has the counts of that turn's call.
-fn finish(record: &mut Record<'_, '_>) {
+fn finish(record: &mut TranslatedItem<'_, '_>) {
     if record.event_name().is_some_and(|name| name == "copilot_chat.agent.turn") {
         record.offer(REPEAT, "all".into());
     }

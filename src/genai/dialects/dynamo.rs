@@ -4,7 +4,7 @@ use crate::genai::dialect::{ContentKeys, Dialect, Engine, EngineMetricNames, der
 use crate::genai::keys::*;
 use crate::genai::metric_names;
 use crate::genai::read;
-use crate::genai::record::Record;
+use crate::genai::record::TranslatedItem;
 use crate::otlp::{Arena, Value};
 
 pub const DIALECT: Dialect = Dialect {
@@ -38,7 +38,7 @@ const CONTENT: ContentKeys = ContentKeys {
 };
 
 /// Health checks have the same span, without a model.
-fn is_request(span: &Record<'_, '_>) -> bool {
+fn is_request(span: &TranslatedItem<'_, '_>) -> bool {
     let has_model = span.has("model") || span.is(PROVIDER, DIALECT.name);
     span.origin.span_name == "http-request" && has_model && span.has("request_id")
 }

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use crate::genai::dialect::{ContentKeys, Dialect, derive, is_tool, rename};
 use crate::genai::keys::*;
 use crate::genai::messages::Object;
-use crate::genai::record::Record;
+use crate::genai::record::TranslatedItem;
 use crate::genai::{read, words};
 use crate::otlp::{Arena, Value};
 
@@ -43,15 +43,15 @@ const CONTENT: ContentKeys = ContentKeys {
     ..ContentKeys::NONE
 };
 
-fn is_event(record: &Record<'_, '_>, name: &str) -> bool {
+fn is_event(record: &TranslatedItem<'_, '_>, name: &str) -> bool {
     record.event_name().is_some_and(|own| own == name)
 }
 
-fn is_call(record: &Record<'_, '_>) -> bool {
+fn is_call(record: &TranslatedItem<'_, '_>) -> bool {
     record.is_operation("generate_content")
 }
 
-fn name_operation(record: &mut Record<'_, '_>) {
+fn name_operation(record: &mut TranslatedItem<'_, '_>) {
     let operation = match record.event_name().or(record.text(OPERATION)).map(|name| name.as_bytes()) {
         Some(b"gemini_cli.api_response" | b"gemini_cli.api_error") => "generate_content",
         // With tracing off the span is still sent, but is empty. A failure is counted from its event.
@@ -74,7 +74,7 @@ fn arguments<'a>(request: Value<'a>, _: &'a Arena) -> Option<Value<'a>> {
     Object::parse(request.as_str()?)?.get("args")?.json().map(Value::from)
 }
 
-fn finish(record: &mut Record<'_, '_>) {
+fn finish(record: &mut TranslatedItem<'_, '_>) {
     record.counts.excludes_reasoning = true;
     if is_event(record, "gen_ai.client.inference.operation.details") {
         if record.has(INPUT_TOKENS) {

@@ -3,7 +3,7 @@
 use crate::genai::dialect::{ContentKeys, Dialect, derive, is_tool, rename};
 use crate::genai::keys::*;
 use crate::genai::read;
-use crate::genai::record::Record;
+use crate::genai::record::TranslatedItem;
 
 pub const DIALECT: Dialect = Dialect {
     scopes: &["gcp.vertex.agent"],
@@ -31,7 +31,7 @@ const CONTENT: ContentKeys = ContentKeys {
     ..ContentKeys::NONE
 };
 
-fn correct_operation(record: &mut Record<'_, '_>) {
+fn correct_operation(record: &mut TranslatedItem<'_, '_>) {
     if record.origin.span_name == "call_llm" && record.has(REQUEST_MODEL) {
         record.offer(OPERATION, "generate_content".into());
     } else if record.is(TOOL_NAME, "(merged tools)") {

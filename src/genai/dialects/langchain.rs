@@ -3,7 +3,7 @@
 use crate::genai::dialect::{ContentKeys, Dialect};
 use crate::genai::keys::*;
 use crate::genai::messages::Object;
-use crate::genai::record::Record;
+use crate::genai::record::TranslatedItem;
 use crate::otlp::Value;
 
 const METADATA: &str = "metadata";
@@ -22,7 +22,7 @@ const CONTENT: ContentKeys = ContentKeys {
 };
 
 /// An agent is a chain with the agent's name. Each of its steps has that name in its metadata too.
-fn finish(record: &mut Record<'_, '_>) {
+fn finish(record: &mut TranslatedItem<'_, '_>) {
     let metadata = record.get(METADATA).and_then(Value::as_str).and_then(Object::parse);
     let Some(agent) = metadata.and_then(|metadata| metadata.word("lc_agent_name")) else { return };
     if record.origin.span_name == agent {

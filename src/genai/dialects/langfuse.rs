@@ -6,7 +6,7 @@ use crate::genai::call_field::CallField;
 use crate::genai::dialect::{ContentKeys, Dialect, derive, is_agent, is_chat, is_tool, rename};
 use crate::genai::keys::*;
 use crate::genai::messages::{self, Object, Piece, chat};
-use crate::genai::record::Record;
+use crate::genai::record::TranslatedItem;
 use crate::genai::usage_details::{Direction, UsageDetails};
 use crate::genai::{parameters, read};
 use crate::otlp::Value;
@@ -59,7 +59,7 @@ const TYPES: &[(&str, &str)] = &[
     ("retriever", "retrieval"),
 ];
 
-fn finish(record: &mut Record<'_, '_>) {
+fn finish(record: &mut TranslatedItem<'_, '_>) {
     parameters::unpack(record, "langfuse.observation.model.parameters");
     if let Some(usage) = record.get(USAGE).and_then(Value::as_str).and_then(Object::parse) {
         unpack_usage(record, &usage);
@@ -83,7 +83,7 @@ fn finish(record: &mut Record<'_, '_>) {
 
 /// Langfuse prices each count apart, so its `input` and `output` leave their details out, unless the total shows
 /// otherwise. The names are the user's own, so these are those of the SDK's integrations.
-fn unpack_usage(record: &mut Record<'_, '_>, usage: &Object<'_>) {
+fn unpack_usage(record: &mut TranslatedItem<'_, '_>, usage: &Object<'_>) {
     let first = |names: &[&str]| names.iter().find_map(|name| usage.count(name));
     let input = first(&["input", "input_tokens", "prompt_tokens"]);
     let output = first(&["output", "output_tokens", "completion_tokens"]);
@@ -117,7 +117,7 @@ fn detail_of(name: &str) -> Option<Direction> {
 }
 
 /// What the application says that the call cost: its total, or else the sum of its parts.
-fn stated_cost(record: &Record<'_, '_>) -> Option<f64> {
+fn stated_cost(record: &TranslatedItem<'_, '_>) -> Option<f64> {
     let costs = Object::parse(record.get(COSTS)?.as_str()?)?;
     let dollars = |cost: &Piece<'_>| cost.json()?.parse::<f64>().ok();
     let sum = || costs.fields().filter_map(|(_, cost)| dollars(cost)).sum();
@@ -125,7 +125,7 @@ fn stated_cost(record: &Record<'_, '_>) -> Option<f64> {
         .filter(|cost| *cost > 0.0 && cost.is_finite())
 }
 
-fn time_to_first_chunk(record: &Record<'_, '_>) -> Option<f64> {
+fn time_to_first_chunk(record: &TranslatedItem<'_, '_>) -> Option<f64> {
     let time = parse_time(record.get(FIRST_CHUNK)?.as_str()?.trim_matches('"'))?;
     let start = Some(record.origin.start_time).filter(|start| start.is_known())?;
     Some(time.checked_sub(Duration::from_nanos(start.0))?.as_secs_f64())
@@ -149,7 +149,7 @@ fn parse_time(text: &str) -> Option<Duration> {
 }
 
 /// Either key can hold anything. Only a message, or a list of them, is taken for one.
-fn convert_messages(record: &mut Record<'_, '_>, from: &'static str, to: &'static str) {
+fn convert_messages(record: &mut TranslatedItem<'_, '_>, from: &'static str, to: &'static str) {
     let arena = record.arena;
     let list = record.get(from).and_then(Value::as_str).and_then(|json| {
         chat::messages(json, arena).or_else(|| Some(vec![chat::message(Object::parse(json)?, arena)?]))

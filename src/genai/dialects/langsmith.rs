@@ -4,7 +4,7 @@
 use crate::genai::dialect::{ContentKeys, Dialect, derive, is_agent, is_chat, is_tool, rename};
 use crate::genai::keys::*;
 use crate::genai::messages::Object;
-use crate::genai::record::Record;
+use crate::genai::record::TranslatedItem;
 use crate::genai::usage_details::{Direction, UsageDetails, json_of_python};
 use crate::genai::{read, response, words};
 use crate::otlp::Value;
@@ -51,7 +51,7 @@ const CONTENT: ContentKeys = ContentKeys {
 
 /// It calls a retriever `embeddings`, and a prompt's template `chat`. A run that ends before it is first sent
 /// may have no operation.
-fn correct_operation(record: &mut Record<'_, '_>) {
+fn correct_operation(record: &mut TranslatedItem<'_, '_>) {
     let operation = match record.get(KIND).and_then(Value::as_str) {
         Some("retriever") => "retrieval",
         Some("prompt") => "prompt",
@@ -63,7 +63,7 @@ fn correct_operation(record: &mut Record<'_, '_>) {
     record.replace(KIND, OPERATION, operation.into());
 }
 
-fn finish(record: &mut Record<'_, '_>) {
+fn finish(record: &mut TranslatedItem<'_, '_>) {
     if is_chat(record) {
         unpack_usage(record);
         response::unpack(record, OUTPUTS);
@@ -73,7 +73,7 @@ fn finish(record: &mut Record<'_, '_>) {
     }
 }
 
-fn unpack_usage(record: &mut Record<'_, '_>) {
+fn unpack_usage(record: &mut TranslatedItem<'_, '_>) {
     for key in ["langsmith.metadata.usage_metadata", "langsmith.usage_metadata"] {
         if let Some(usage) = record.get(key).and_then(Value::as_str).and_then(Object::parse) {
             record.fill_count(key, INPUT_TOKENS, usage.count("input_tokens"));
@@ -96,7 +96,7 @@ fn unpack_usage(record: &mut Record<'_, '_>) {
 
 /// A run that was sent while it ran keeps the status OK, so only its event shows that it failed. The event's
 /// type is always `Exception`, and its message starts with the real one, as in `ValueError('...')`.
-fn error_type<'a>(record: &Record<'a, '_>) -> Option<&'a str> {
+fn error_type<'a>(record: &TranslatedItem<'a, '_>) -> Option<&'a str> {
     let event = record.span_event("exception")?;
     let message = event.get("exception.message").and_then(Value::as_str).unwrap_or_default();
     let name = message.split(|letter: char| !letter.is_ascii_alphanumeric()).next().unwrap_or_default();

@@ -4,8 +4,8 @@ use crate::genai::call_field::CallField;
 use crate::genai::dialect::{ContentKeys, Dialect, rename};
 use crate::genai::keys::*;
 use crate::genai::messages::Object;
-use crate::genai::messages::indexed::{self, Field, List};
-use crate::genai::record::Record;
+use crate::genai::messages::indexed::{self, List, MessageField};
+use crate::genai::record::TranslatedItem;
 use crate::genai::usage_details::{UsageDetails, json_of_python};
 use crate::genai::{read, words};
 use crate::otlp::Value;
@@ -58,13 +58,13 @@ const TOOLS: List = List {
     from: "gen_ai.tool.*",
     to: TOOL_DEFINITIONS,
     fields: &[
-        ("name", Field::Own("name")),
-        ("description", Field::Own("description")),
-        ("parameters", Field::Own("parameters")),
+        ("name", MessageField::Own("name")),
+        ("description", MessageField::Own("description")),
+        ("parameters", MessageField::Own("parameters")),
     ],
 };
 
-fn finish(record: &mut Record<'_, '_>) {
+fn finish(record: &mut TranslatedItem<'_, '_>) {
     indexed::gather(record, &TOOLS);
     correct_poll(record);
     unpack_usage(record);
@@ -77,7 +77,7 @@ fn finish(record: &mut Record<'_, '_>) {
 }
 
 /// Its first integration has keys only for input and output, and the cache in its dump of the usage.
-fn unpack_usage(record: &mut Record<'_, '_>) {
+fn unpack_usage(record: &mut TranslatedItem<'_, '_>) {
     let json =
         record.get(USAGE).and_then(Value::as_str).filter(|_| record.has(INPUT_TOKENS)).map(json_of_python);
     if let Some(usage) = json.as_deref().and_then(Object::parse) {
@@ -87,7 +87,7 @@ fn unpack_usage(record: &mut Record<'_, '_>) {
 
 /// A background response or a batch job is polled until it is done, and only then has counts. Later polls repeat
 /// them under the same id.
-fn correct_poll(record: &mut Record<'_, '_>) {
+fn correct_poll(record: &mut TranslatedItem<'_, '_>) {
     let Some(call_type) = record.text(CALL_TYPE).or_else(|| record.text("llm.request.type")) else { return };
     let has_counts = || record.count(INPUT_TOKENS).is_some_and(|input| input > 0);
     let operation = match call_type.strip_prefix(b"a").unwrap_or(call_type) {
@@ -105,7 +105,7 @@ fn correct_poll(record: &mut Record<'_, '_>) {
 }
 
 /// The provider `openai` is also how LiteLLM reaches any other server with OpenAI's API.
-fn fill_server_address(record: &mut Record<'_, '_>) {
+fn fill_server_address(record: &mut TranslatedItem<'_, '_>) {
     let hidden = record.get(HIDDEN).filter(|_| record.is(PROVIDER, "openai") && !record.has(SERVER_ADDRESS));
     let url = hidden.and_then(|json| Object::parse(json.as_str()?)?.word("api_base"));
     if let Some(host) = url.and_then(|url| read::host(url.into(), record.arena)) {

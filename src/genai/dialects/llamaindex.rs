@@ -3,7 +3,7 @@
 
 use crate::genai::dialect::{ContentKeys, Dialect};
 use crate::genai::keys::*;
-use crate::genai::record::Record;
+use crate::genai::record::TranslatedItem;
 use crate::otlp::Value;
 
 const KIND: &str = "openinference.span.kind";
@@ -21,7 +21,7 @@ const CONTENT: ContentKeys = ContentKeys {
     ..ContentKeys::NONE
 };
 
-fn name_operation(record: &mut Record<'_, '_>) {
+fn name_operation(record: &mut TranslatedItem<'_, '_>) {
     let name = Value::Str(record.origin.span_name).as_str();
     let Some((class, method)) = name.and_then(|name| name.rsplit_once('.')) else { return };
     let Some(kind) = record.get(KIND).and_then(Value::as_str) else { return };

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use crate::genai::dialect::{ContentKeys, Dialect, derive, is_tool, rename};
 use crate::genai::keys::*;
 use crate::genai::read;
-use crate::genai::record::Record;
+use crate::genai::record::TranslatedItem;
 use crate::otlp::Value;
 
 pub const DIALECT: Dialect = Dialect {
@@ -38,7 +38,7 @@ const CONTENT: ContentKeys = ContentKeys {
 };
 
 /// The Python SDK's client has the tool only in its span's name: `MCP send tools/call NAME`.
-fn finish(record: &mut Record<'_, '_>) {
+fn finish(record: &mut TranslatedItem<'_, '_>) {
     if let Some((_, tool)) = record.origin.span_name.split_once_str("tools/call ") {
         record.offer(TOOL_NAME, Value::Str(tool.into()));
     }

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use crate::genai::dialect::{ContentKeys, Dialect, derive, is_agent, is_chat, is_tool, rename};
 use crate::genai::keys::*;
 use crate::genai::messages::Object;
-use crate::genai::record::Record;
+use crate::genai::record::TranslatedItem;
 use crate::genai::usage_details::UsageDetails;
 use crate::genai::{parameters, read, response, structure, words};
 use crate::otlp::{Arena, Value};
@@ -68,7 +68,7 @@ const SPAN_TYPES: &[(&str, &str)] = &[
     ("RETRIEVER", "retrieval"),
 ];
 
-fn is_call(span: &Record<'_, '_>) -> bool {
+fn is_call(span: &TranslatedItem<'_, '_>) -> bool {
     is_chat(span) || span.is_operation("embeddings")
 }
 
@@ -94,7 +94,7 @@ fn name<'a>(value: Value<'a>, arena: &'a Arena) -> Option<Value<'a>> {
 
 /// MLflow's own keys stay encoded, since its server expects that. Other libraries' spans that it passes on were
 /// never encoded, and neither were events.
-fn decode_attributes(record: &mut Record<'_, '_>) {
+fn decode_attributes(record: &mut TranslatedItem<'_, '_>) {
     if !DIALECT.has_scope(record.origin.scope) || record.origin.span_name.is_empty() || record.has(DECODED) {
         return;
     }
@@ -105,7 +105,7 @@ fn decode_attributes(record: &mut Record<'_, '_>) {
     record.offer(DECODED, Value::Bool(true));
 }
 
-fn finish(record: &mut Record<'_, '_>) {
+fn finish(record: &mut TranslatedItem<'_, '_>) {
     if let Some(usage) = record.get(USAGE).and_then(Value::as_str).and_then(Object::parse) {
         record.fill_count(USAGE, INPUT_TOKENS, usage.count("input_tokens"));
         record.fill_count(USAGE, OUTPUT_TOKENS, usage.count("output_tokens"));

@@ -3,8 +3,8 @@
 use crate::genai::call_field::CallField;
 use crate::genai::dialect::{ContentKeys, Dialect, derive, is_chat, is_tool, rename};
 use crate::genai::keys::*;
-use crate::genai::messages::indexed::{self, Field, List};
-use crate::genai::record::Record;
+use crate::genai::messages::indexed::{self, List, MessageField};
+use crate::genai::record::TranslatedItem;
 use crate::genai::{parameters, read, response, words};
 
 pub const DIALECT: Dialect = Dialect {
@@ -99,31 +99,35 @@ const SPAN_KINDS: &[(&str, &str)] = &[
     ("RETRIEVER", "retrieval"),
 ];
 
-const MESSAGE: &[(&str, Field)] = &[
-    ("message.role", Field::Own("role")),
-    ("message.content", Field::Content),
-    ("message.name", Field::Own("name")),
-    ("message.tool_call_id", Field::Own("tool_call_id")),
-    ("message.contents.#.message_content.type", Field::Part("type")),
-    ("message.contents.#.message_content.text", Field::Part("content")),
-    ("message.contents.#.message_content.image.image.url", Field::Part("uri")),
-    ("message.contents.#.tool_call.id", Field::Part("id")),
-    ("message.contents.#.tool_call.function.name", Field::Part("name")),
-    ("message.contents.#.tool_call.function.arguments", Field::Part("arguments")),
-    ("message.tool_calls.#.tool_call.id", Field::Call("id")),
-    ("message.tool_calls.#.tool_call.function.name", Field::Call("name")),
-    ("message.tool_calls.#.tool_call.function.arguments", Field::Call("arguments")),
-    ("message.function_call_name", Field::Call("name")),
-    ("message.function_call_arguments_json", Field::Call("arguments")),
+const MESSAGE: &[(&str, MessageField)] = &[
+    ("message.role", MessageField::Own("role")),
+    ("message.content", MessageField::Content),
+    ("message.name", MessageField::Own("name")),
+    ("message.tool_call_id", MessageField::Own("tool_call_id")),
+    ("message.contents.#.message_content.type", MessageField::Part("type")),
+    ("message.contents.#.message_content.text", MessageField::Part("content")),
+    ("message.contents.#.message_content.image.image.url", MessageField::Part("uri")),
+    ("message.contents.#.tool_call.id", MessageField::Part("id")),
+    ("message.contents.#.tool_call.function.name", MessageField::Part("name")),
+    ("message.contents.#.tool_call.function.arguments", MessageField::Part("arguments")),
+    ("message.tool_calls.#.tool_call.id", MessageField::Call("id")),
+    ("message.tool_calls.#.tool_call.function.name", MessageField::Call("name")),
+    ("message.tool_calls.#.tool_call.function.arguments", MessageField::Call("arguments")),
+    ("message.function_call_name", MessageField::Call("name")),
+    ("message.function_call_arguments_json", MessageField::Call("arguments")),
 ];
 
 const LISTS: [List; 3] = [
     List { from: "llm.input_messages.*", to: INPUT_MESSAGES, fields: MESSAGE },
     List { from: "llm.output_messages.*", to: OUTPUT_MESSAGES, fields: MESSAGE },
-    List { from: "llm.tools.*", to: TOOL_DEFINITIONS, fields: &[("tool.json_schema", Field::Definition)] },
+    List {
+        from: "llm.tools.*",
+        to: TOOL_DEFINITIONS,
+        fields: &[("tool.json_schema", MessageField::Definition)],
+    },
 ];
 
-fn finish(record: &mut Record<'_, '_>) {
+fn finish(record: &mut TranslatedItem<'_, '_>) {
     parameters::unpack(record, "llm.invocation_parameters");
     parameters::unpack(record, "embedding.invocation_parameters");
     LISTS.iter().for_each(|list| indexed::gather(record, list));
@@ -132,7 +136,7 @@ fn finish(record: &mut Record<'_, '_>) {
     }
 }
 
-fn has_only_prompts(span: &Record<'_, '_>) -> bool {
+fn has_only_prompts(span: &TranslatedItem<'_, '_>) -> bool {
     (span.has("llm.prompts") || span.has("llm.prompts.0.prompt.text"))
         && !span.has("llm.input_messages.0.message.role")
 }

@@ -6,7 +6,7 @@ use crate::genai::call_field::CallField;
 use crate::genai::dialect::{ContentKeys, Dialect, derive, is_tool, rename};
 use crate::genai::keys::*;
 use crate::genai::read;
-use crate::genai::record::Record;
+use crate::genai::record::TranslatedItem;
 use crate::otlp::Value;
 
 pub const DIALECT: Dialect = Dialect {
@@ -44,7 +44,7 @@ const CONTENT: ContentKeys = ContentKeys {
 };
 
 /// Its instrumentation of Anthropic's SDK passes on the API's own count. Frameworks add the cache first.
-fn finish(record: &mut Record<'_, '_>) {
+fn finish(record: &mut TranslatedItem<'_, '_>) {
     let scope = record.origin.scope;
     let names_instrumentation = scope.contains_str("instrumentation");
     record.counts.excludes_cache |=

@@ -3,8 +3,8 @@
 use crate::genai::call_field::CallField;
 use crate::genai::dialect::{ContentKeys, Dialect, derive, is_agent, is_tool, is_workflow, rename};
 use crate::genai::keys::*;
-use crate::genai::messages::indexed::{self, Field, List};
-use crate::genai::record::Record;
+use crate::genai::messages::indexed::{self, List, MessageField};
+use crate::genai::record::TranslatedItem;
 use crate::genai::{read, words};
 
 const BEDROCK_SCOPE: &str = "opentelemetry.instrumentation.bedrock";
@@ -83,23 +83,23 @@ const REQUEST_TYPES: &[(&str, &str)] =
 const SPAN_KINDS: &[(&str, &str)] =
     &[("workflow", "invoke_workflow"), ("agent", "invoke_agent"), ("tool", "execute_tool")];
 
-const MESSAGE: &[(&str, Field)] = &[
-    ("role", Field::Own("role")),
-    ("content", Field::Blocks),
-    ("finish_reason", Field::Own("finish_reason")),
-    ("tool_call_id", Field::Own("tool_call_id")),
-    ("tool_calls.#.id", Field::Call("id")),
-    ("tool_calls.#.name", Field::Call("name")),
-    ("tool_calls.#.arguments", Field::Call("arguments")),
-    ("function_call.name", Field::Call("name")),
-    ("function_call.arguments", Field::Call("arguments")),
+const MESSAGE: &[(&str, MessageField)] = &[
+    ("role", MessageField::Own("role")),
+    ("content", MessageField::Blocks),
+    ("finish_reason", MessageField::Own("finish_reason")),
+    ("tool_call_id", MessageField::Own("tool_call_id")),
+    ("tool_calls.#.id", MessageField::Call("id")),
+    ("tool_calls.#.name", MessageField::Call("name")),
+    ("tool_calls.#.arguments", MessageField::Call("arguments")),
+    ("function_call.name", MessageField::Call("name")),
+    ("function_call.arguments", MessageField::Call("arguments")),
 ];
 
-const TOOL: &[(&str, Field)] = &[
-    ("name", Field::Own("name")),
-    ("description", Field::Own("description")),
-    ("parameters", Field::Own("parameters")),
-    ("input_schema", Field::Own("parameters")),
+const TOOL: &[(&str, MessageField)] = &[
+    ("name", MessageField::Own("name")),
+    ("description", MessageField::Own("description")),
+    ("parameters", MessageField::Own("parameters")),
+    ("input_schema", MessageField::Own("parameters")),
 ];
 
 const LISTS: [List; 3] = [
@@ -108,7 +108,7 @@ const LISTS: [List; 3] = [
     List { from: "llm.request.functions.*", to: TOOL_DEFINITIONS, fields: TOOL },
 ];
 
-fn finish(record: &mut Record<'_, '_>) {
+fn finish(record: &mut TranslatedItem<'_, '_>) {
     record.counts.excludes_cache |= record.origin.scope == BEDROCK_SCOPE;
     // The same keys hold the texts to embed or to rank, which are no messages.
     if !record.is_operation("embeddings") && !record.is(REQUEST_TYPE, "rerank") {

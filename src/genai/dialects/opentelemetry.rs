@@ -4,7 +4,7 @@ use crate::genai::call_field::CallField;
 use crate::genai::dialect::{ContentKeys, Dialect, derive, is_workflow, normalize, rename};
 use crate::genai::keys::*;
 use crate::genai::messages::{self, chat};
-use crate::genai::record::Record;
+use crate::genai::record::TranslatedItem;
 use crate::genai::{read, words};
 
 pub const DIALECT: Dialect = Dialect {
@@ -133,7 +133,7 @@ const CONTENT: ContentKeys = ContentKeys {
 };
 
 /// The oldest conventions advised OpenAI's shape for these. Plain text has no role, and so stays.
-fn finish(record: &mut Record<'_, '_>) {
+fn finish(record: &mut TranslatedItem<'_, '_>) {
     for (from, to) in [("gen_ai.prompt", INPUT_MESSAGES), ("gen_ai.completion", OUTPUT_MESSAGES)] {
         if let Some(list) = record.get(from).and_then(|json| chat::messages(json.as_str()?, record.arena))
             && messages::fill(record, from, to, list)

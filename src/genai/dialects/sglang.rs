@@ -6,7 +6,7 @@ use crate::genai::call_field::CallField;
 use crate::genai::dialect::{ContentKeys, Dialect, Engine, EngineMetricNames};
 use crate::genai::keys::*;
 use crate::genai::metric_names;
-use crate::genai::record::Record;
+use crate::genai::record::TranslatedItem;
 use crate::otlp::Value;
 
 pub const DIALECT: Dialect = Dialect {
@@ -31,14 +31,14 @@ pub const DIALECT: Dialect = Dialect {
 const CONTENT: ContentKeys = ContentKeys { metadata: "rid engine_type bootstrap_room", ..ContentKeys::NONE };
 
 /// The span is named `{role} Req {id}`. So are those of the module that moves the KV cache between workers.
-fn is_request(span: &Record<'_, '_>) -> bool {
+fn is_request(span: &TranslatedItem<'_, '_>) -> bool {
     span.origin.span_name.contains_str("Req ")
         && span
             .text("module")
             .map_or(DIALECT.has_scope(span.origin.scope), |module| module == "sglang::request")
 }
 
-fn finish(span: &mut Record<'_, '_>) {
+fn finish(span: &mut TranslatedItem<'_, '_>) {
     // The span does not say which endpoint was called. A request that generates nothing has no output count.
     span.offer(
         OPERATION,

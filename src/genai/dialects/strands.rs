@@ -3,7 +3,7 @@
 
 use crate::genai::dialect::{ContentKeys, Dialect, derive, is_chat, is_tool};
 use crate::genai::keys::*;
-use crate::genai::record::Record;
+use crate::genai::record::TranslatedItem;
 use crate::genai::{read, words};
 
 pub const DIALECT: Dialect = Dialect {
@@ -30,7 +30,7 @@ const CONTENT: ContentKeys = ContentKeys {
 };
 
 /// Unless it is told to use the newest conventions, these are only in the span's events.
-fn finish(record: &mut Record<'_, '_>) {
+fn finish(record: &mut TranslatedItem<'_, '_>) {
     let of_event = |name, key| record.span_event(name)?.get(key);
     let (from, to, value) = if is_tool(record) {
         let arguments = of_event("gen_ai.tool.message", "content");

@@ -3,7 +3,7 @@
 use crate::genai::dialect::{ContentKeys, Dialect, Engine, EngineMetricNames};
 use crate::genai::keys::*;
 use crate::genai::metric_names;
-use crate::genai::record::Record;
+use crate::genai::record::TranslatedItem;
 use crate::otlp::Value;
 
 pub const DIALECT: Dialect = Dialect {
@@ -29,7 +29,7 @@ pub const DIALECT: Dialect = Dialect {
 const CONTENT: ContentKeys = ContentKeys { metadata: "engine_type finish_reason", ..ContentKeys::NONE };
 
 /// A time that was not measured is sent as -1, which would pass for a very quick one.
-fn finish(span: &mut Record<'_, '_>) {
+fn finish(span: &mut TranslatedItem<'_, '_>) {
     for key in [ENGINE_DURATION, TIME_TO_FIRST_TOKEN, TIME_IN_QUEUE] {
         if span.get(key).and_then(Value::as_number) == Some(-1.0) {
             span.retire(key);

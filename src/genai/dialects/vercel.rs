@@ -6,7 +6,7 @@ use crate::genai::call_field::CallField;
 use crate::genai::dialect::{ContentKeys, Dialect, derive, is_agent, is_chat, rename};
 use crate::genai::keys::*;
 use crate::genai::messages::{self, Object, chat};
-use crate::genai::record::Record;
+use crate::genai::record::TranslatedItem;
 use crate::genai::usage_details::UsageDetails;
 use crate::genai::{read, words};
 use crate::otlp::{Arena, Value};
@@ -121,7 +121,7 @@ fn tool_definitions<'a>(tools: Value<'a>, arena: &'a Arena) -> Option<Value<'a>>
     messages::to_text(&tools?, arena)
 }
 
-fn finish(record: &mut Record<'_, '_>) {
+fn finish(record: &mut TranslatedItem<'_, '_>) {
     if is_chat(record) {
         gather_answer(record);
     }
@@ -145,7 +145,7 @@ fn finish(record: &mut Record<'_, '_>) {
     record.counts.excludes_cache |= api_excludes_cache && is_before_version_6(record);
 }
 
-fn gather_answer(record: &mut Record<'_, '_>) {
+fn gather_answer(record: &mut TranslatedItem<'_, '_>) {
     let (mut parts, mut sources) = (Vec::new(), Vec::new());
     for key in [REASONING, TEXT, "ai.response.object", TOOL_CALLS] {
         let own = record.get(key).and_then(Value::as_str).and_then(|text| match key {
@@ -170,7 +170,7 @@ fn gather_answer(record: &mut Record<'_, '_>) {
 }
 
 /// Version 6 began to include the cache in the input count, and to break that down on all spans but an object's.
-fn is_before_version_6(record: &Record<'_, '_>) -> bool {
+fn is_before_version_6(record: &TranslatedItem<'_, '_>) -> bool {
     let major =
         record.text("ai.request.headers.user-agent").and_then(|agent| agent.strip_prefix(b"ai/")?.first());
     (record.has("ai.usage.inputTokens") || record.has("ai.usage.promptTokens"))

@@ -3,7 +3,7 @@
 use crate::genai::dialect::{ContentKeys, Dialect, Engine, EngineMetricNames, derive};
 use crate::genai::keys::*;
 use crate::genai::metric_names;
-use crate::genai::record::Record;
+use crate::genai::record::TranslatedItem;
 use crate::otlp::{Arena, Value};
 
 pub const DIALECT: Dialect = Dialect {
@@ -44,7 +44,7 @@ const CONTENT: ContentKeys = ContentKeys {
 };
 
 /// An application may give its own span this name, but then it names a provider and has no engine's timings.
-fn is_request(span: &Record<'_, '_>) -> bool {
+fn is_request(span: &TranslatedItem<'_, '_>) -> bool {
     let provider = || span.text(PROVIDER).or_else(|| span.text(SYSTEM));
     span.origin.span_name == "llm_request"
         && (span.has(TIME_TO_FIRST_TOKEN) || provider().is_none_or(|provider| provider == DIALECT.name))

@@ -2,7 +2,7 @@
 
 use super::object::MAX_ITEMS;
 use super::{Object, Piece, chat, part, tool_response};
-use crate::genai::record::Record;
+use crate::genai::record::TranslatedItem;
 use crate::genai::{keys, words};
 use crate::otlp::{Arena, Value};
 
@@ -11,12 +11,12 @@ pub struct List {
     pub from: &'static str,
     pub to: &'static str,
     /// The rest of each key, with `#` for an index inside the item. Any other key stays as it is.
-    pub fields: &'static [(&'static str, Field)],
+    pub fields: &'static [(&'static str, MessageField)],
 }
 
 /// What a key holds. A name is that of the field in the standard shape.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Field {
+pub enum MessageField {
     /// Of the message, or of the tool's definition.
     Own(&'static str),
     /// A tool's whole definition, as JSON.
@@ -33,13 +33,13 @@ pub enum Field {
 struct Cell<'a> {
     item: u32,
     inner: u32,
-    field: Field,
+    field: MessageField,
     text: &'a str,
     position: usize,
 }
 
 /// Gathers the keys of `list` under its standard key, in the order of their indexes.
-pub fn gather(record: &mut Record<'_, '_>, list: &List) {
+pub fn gather(record: &mut TranslatedItem<'_, '_>, list: &List) {
     let prefix = list.from.trim_end_matches('*').as_bytes();
     let cells = record.attributes.iter().enumerate().filter_map(|(position, (key, value))| {
         // The dot and the digit rule most keys out, for less than comparing the prefix would cost.
@@ -61,7 +61,7 @@ pub fn gather(record: &mut Record<'_, '_>, list: &List) {
         _ if cells.is_empty() || cells.len() > 10 * MAX_ITEMS => None,
         keys::TOOL_DEFINITIONS => items.map(definition).collect(),
         // Roles alone are what is left when content is not recorded.
-        _ if cells.iter().all(|cell| matches!(cell.field, Field::Own(_))) => None,
+        _ if cells.iter().all(|cell| matches!(cell.field, MessageField::Own(_))) => None,
         keys::INPUT_MESSAGES => Some(items.map(|cells| message(cells, "user", record.arena)).collect()),
         _ => Some(items.map(|cells| message(cells, "assistant", record.arena)).collect()),
     };
@@ -71,7 +71,7 @@ pub fn gather(record: &mut Record<'_, '_>, list: &List) {
 }
 
 impl List {
-    fn field(&self, rest: &[u8]) -> Option<(u32, Field)> {
+    fn field(&self, rest: &[u8]) -> Option<(u32, MessageField)> {
         let Some(at) = rest.iter().position(u8::is_ascii_digit) else {
             return self.fields.iter().find(|(own, _)| own.as_bytes() == rest).map(|(_, field)| (0, *field));
         };
@@ -89,8 +89,8 @@ fn split_index(key: &[u8]) -> Option<(u32, &[u8])> {
     Some((str::from_utf8(digits).ok()?.parse().ok()?, rest))
 }
 
-fn fill_finish_reasons<'a>(record: &mut Record<'a, '_>, list: &List, cells: &[Cell<'a>]) {
-    let reasons = cells.iter().filter(|cell| cell.field == Field::Own("finish_reason"));
+fn fill_finish_reasons<'a>(record: &mut TranslatedItem<'a, '_>, list: &List, cells: &[Cell<'a>]) {
+    let reasons = cells.iter().filter(|cell| cell.field == MessageField::Own("finish_reason"));
     let mut reasons = reasons.map(|cell| words::finish_reason(Value::from(cell.text))).peekable();
     if reasons.peek().is_some() {
         record.fill(list.from, keys::FINISH_REASONS, record.arena.array(reasons));
@@ -103,7 +103,7 @@ fn piece<'a>(name: &str, text: &'a str) -> Piece<'a> {
 
 fn definition<'a>(cells: &[Cell<'a>]) -> Option<Object<'a>> {
     cells.iter().try_fold(Object::default().with("type", "function"), |tool, cell| match cell.field {
-        Field::Own(name) => Some(tool.with(name, piece(name, cell.text))),
+        MessageField::Own(name) => Some(tool.with(name, piece(name, cell.text))),
         _ => chat::tool_definition(cell.text),
     })
 }
@@ -111,12 +111,13 @@ fn definition<'a>(cells: &[Cell<'a>]) -> Option<Object<'a>> {
 fn message<'a>(cells: &[Cell<'a>], usual_role: &'a str, arena: &'a Arena) -> Object<'a> {
     let mut message = Object::default().with("role", usual_role);
     for cell in cells {
-        if let Field::Own(name) = cell.field {
+        if let MessageField::Own(name) = cell.field {
             message.set(name, cell.text);
         }
     }
     let mut parts = Vec::new();
-    for cell in cells.iter().filter(|cell| matches!(cell.field, Field::Content | Field::Blocks)) {
+    for cell in cells.iter().filter(|cell| matches!(cell.field, MessageField::Content | MessageField::Blocks))
+    {
         if message.word("role") == Some("tool") || message.get("tool_call_id").is_some() {
             parts.push(tool_response(message.take("tool_call_id"), cell.text.into()));
         } else {
@@ -126,13 +127,11 @@ fn message<'a>(cells: &[Cell<'a>], usual_role: &'a str, arena: &'a Arena) -> Obj
 
     let mut calls = Vec::new();
     for cells in cells.chunk_by(|a, b| a.inner == b.inner) {
-        parts.extend(inner(
-            cells,
-            "text",
-            |field| if let Field::Part(name) = field { Some(name) } else { None },
-        ));
+        parts.extend(inner(cells, "text", |field| {
+            if let MessageField::Part(name) = field { Some(name) } else { None }
+        }));
         calls.extend(inner(cells, "tool_call", |field| {
-            if let Field::Call(name) = field { Some(name) } else { None }
+            if let MessageField::Call(name) = field { Some(name) } else { None }
         }));
     }
     // OpenInference lists Anthropic's tool calls among the parts as well.
@@ -143,7 +142,7 @@ fn message<'a>(cells: &[Cell<'a>], usual_role: &'a str, arena: &'a Arena) -> Obj
 
 /// A prompt can itself be a JSON list, so a block of a known kind must vouch for it.
 fn provider_blocks<'a>(cell: &Cell<'a>, arena: &'a Arena) -> Option<Vec<Object<'a>>> {
-    let blocks = (cell.field == Field::Blocks).then(|| chat::blocks(cell.text, arena))??;
+    let blocks = (cell.field == MessageField::Blocks).then(|| chat::blocks(cell.text, arena))??;
     blocks.iter().filter_map(|block| block.word("type")).any(chat::is_known_kind).then_some(blocks)
 }
 
@@ -151,7 +150,7 @@ fn provider_blocks<'a>(cell: &Cell<'a>, arena: &'a Arena) -> Option<Vec<Object<'
 fn inner<'a>(
     cells: &[Cell<'a>],
     usual_kind: &'a str,
-    name_of: impl Fn(Field) -> Option<&'static str>,
+    name_of: impl Fn(MessageField) -> Option<&'static str>,
 ) -> Option<Object<'a>> {
     let mut fields = cells.iter().filter_map(|cell| Some((name_of(cell.field)?, cell.text))).peekable();
     fields.peek()?;

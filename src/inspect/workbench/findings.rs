@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::config::{PageConfig, ShownError};
 use super::input::{KeptInput, batches};
-use crate::inspect::analysis::{Analysis, Answers};
+use crate::inspect::analysis::Analysis;
+use crate::inspect::answers::Answers;
 use crate::inspect::traces::Summary;
 use crate::otlp::TraceId;
 use crate::{ConfigError, Options};

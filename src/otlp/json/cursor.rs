@@ -79,7 +79,7 @@ impl<'a> Cursor<'a> {
             return Ok(Some(Cow::Borrowed(text)));
         }
         self.rest = quoted;
-        self.delegate().map(|Unescaped(text)| Some(Cow::Owned(text)))
+        self.delegate().map(|UnescapedText(text)| Some(Cow::Owned(text)))
     }
 
     /// A number or a word, in quotation marks or not.
@@ -163,15 +163,15 @@ fn plain_length(text: &[u8]) -> usize {
 }
 
 /// A string read as bytes, since as a `str` one bad byte or lone surrogate would sink its batch.
-struct Unescaped(Vec<u8>);
+struct UnescapedText(Vec<u8>);
 
-impl<'de> Deserialize<'de> for Unescaped {
+impl<'de> Deserialize<'de> for UnescapedText {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_bytes(Self(Vec::new()))
     }
 }
 
-impl Visitor<'_> for Unescaped {
+impl Visitor<'_> for UnescapedText {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

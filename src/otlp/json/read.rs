@@ -2,7 +2,7 @@
 
 use super::cursor::Cursor;
 use super::scalar::{read_base64, read_id};
-use super::schema::{self, Field, FieldType, PAIR, Shape, VALUE};
+use super::schema::{self, FieldType, JsonField, MessageShape, PAIR, VALUE};
 use crate::otlp::value::too_deep;
 use crate::otlp::wire::{LEN, Malformed, Reader, Writer, fill_in_length};
 use crate::otlp::{MAX_DEPTH, Signal};
@@ -40,7 +40,7 @@ pub fn signal_of(json: &[u8]) -> Option<Signal> {
     signal
 }
 
-fn list_named(key: &[u8]) -> Option<(Signal, &'static Field)> {
+fn list_named(key: &[u8]) -> Option<(Signal, &'static JsonField)> {
     Signal::ALL.into_iter().find_map(|signal| Some((signal, schema::find(schema::request(signal), key)?)))
 }
 
@@ -82,21 +82,21 @@ impl Transcoder<'_> {
     }
 
     #[inline(always)]
-    fn field(&mut self, field: &Field) -> Result<(), Malformed> {
+    fn field(&mut self, field: &JsonField) -> Result<(), Malformed> {
         let result = match field.shape {
             _ if self.json.eat_null() => Ok(()),
-            Shape::One | Shape::Optional => self.item(field),
-            Shape::List | Shape::Packed => self.list(field),
+            MessageShape::One | MessageShape::Optional => self.item(field),
+            MessageShape::List | MessageShape::Packed => self.list(field),
         };
         result.map_err(|error| error.within(field.key))
     }
 
     #[inline(never)]
-    fn list(&mut self, field: &Field) -> Result<(), Malformed> {
+    fn list(&mut self, field: &JsonField) -> Result<(), Malformed> {
         if !self.json.eat(b'[') {
             return Err(self.json.expected("a list"));
         }
-        let packed = (field.shape == Shape::Packed).then(|| self.open(field));
+        let packed = (field.shape == MessageShape::Packed).then(|| self.open(field));
         let mut is_first = true;
         while self.json.has_next(b']', &mut is_first)? {
             // In a list of numbers or values, leaving a null out would move what follows it.
@@ -114,7 +114,7 @@ impl Transcoder<'_> {
 
     /// The value of a single field, or one element of a list.
     #[inline(always)]
-    fn item(&mut self, field: &Field) -> Result<(), Malformed> {
+    fn item(&mut self, field: &JsonField) -> Result<(), Malformed> {
         let start = self.json.clone();
         let read = match field.kind {
             FieldType::Text | FieldType::Bytes | FieldType::Id(_) | FieldType::IdOrNothing(_) => {
@@ -128,9 +128,9 @@ impl Transcoder<'_> {
     }
 
     #[inline(always)]
-    fn string(&mut self, field: &Field, text: &[u8]) -> Option<()> {
+    fn string(&mut self, field: &JsonField, text: &[u8]) -> Option<()> {
         match field.kind {
-            _ if text.is_empty() && field.shape == Shape::One => {}
+            _ if text.is_empty() && field.shape == MessageShape::One => {}
             FieldType::Id(length) | FieldType::IdOrNothing(length) => {
                 let mut id = [0; 16];
                 let id = id.get_mut(..length)?;
@@ -145,9 +145,9 @@ impl Transcoder<'_> {
         Some(())
     }
 
-    fn number(&mut self, field: &Field) -> Result<Option<()>, Malformed> {
+    fn number(&mut self, field: &JsonField) -> Result<Option<()>, Malformed> {
         Ok(field.kind.bits(&self.json.scalar()?).map(|bits| {
-            if field.shape != Shape::Packed {
+            if field.shape != MessageShape::Packed {
                 self.out.put_tag(field.number, field.kind.wire_type());
             }
             field.kind.put_bits(bits, &mut self.out);
@@ -155,9 +155,9 @@ impl Transcoder<'_> {
     }
 
     /// Reads on from an opening brace.
-    fn message(&mut self, field: &Field) -> Result<(), Malformed> {
+    fn message(&mut self, field: &JsonField) -> Result<(), Malformed> {
         let depth = self.depth;
-        let fields: &[Field] = match field.kind {
+        let fields: &[JsonField] = match field.kind {
             FieldType::Message(fields) | FieldType::Verbatim(fields) => fields,
             FieldType::Nested(_) if depth == MAX_DEPTH => return Err(too_deep()),
             FieldType::Nested(fields) => {
@@ -193,7 +193,7 @@ impl Transcoder<'_> {
 
     /// Starts a field whose length is not known yet, and returns where the length belongs.
     #[inline(always)]
-    fn open(&mut self, field: &Field) -> usize {
+    fn open(&mut self, field: &JsonField) -> usize {
         self.out.put_tag(field.number, LEN);
         self.out.push(0);
         self.out.len() - 1
@@ -202,7 +202,7 @@ impl Transcoder<'_> {
 
 /// Rewrites the message at `start` as protobuf encoders do: in field order, with one of each single field.
 #[inline(never)]
-fn put_in_order(fields: &[Field], out: &mut Vec<u8>, start: usize) {
+fn put_in_order(fields: &[JsonField], out: &mut Vec<u8>, start: usize) {
     let message = out.split_off(start);
     for field in fields {
         let (mut reader, field_start) = (Reader::new(&message), out.len());
@@ -210,7 +210,7 @@ fn put_in_order(fields: &[Field], out: &mut Vec<u8>, start: usize) {
             && let Ok(bytes) = reader.skip(tag)
         {
             if tag.number() == field.number {
-                if field.shape != Shape::List {
+                if field.shape != MessageShape::List {
                     out.truncate(field_start);
                 }
                 out.extend_from_slice(bytes);

@@ -1,23 +1,23 @@
 //! The fields of OTLP's messages: their numbers, their JSON keys and their types.
 
 use self::FieldType::*;
-use self::Shape::*;
+use self::MessageShape::*;
 use crate::Signal;
 use crate::otlp::same_key;
 
-pub struct Field {
+pub struct JsonField {
     pub number: u32,
     pub key: &'static str,
     /// `"key":`, ready to write.
     pub label: &'static str,
-    pub shape: Shape,
+    pub shape: MessageShape,
     pub kind: FieldType,
     /// What older versions of OTLP, or other tools, call it.
     alias: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Shape {
+pub enum MessageShape {
     /// Left out when it has its default value.
     One,
     /// Sent even as zero.
@@ -46,25 +46,25 @@ pub enum FieldType {
     Sfixed64,
     /// The prefix that its names share, and the rest of each name, counting from 0.
     Enum(&'static str, &'static [&'static str]),
-    Message(&'static [Field]),
+    Message(&'static [JsonField]),
     /// A message that the model copies as it is, so that its fields must be put in order.
-    Verbatim(&'static [Field]),
+    Verbatim(&'static [JsonField]),
     /// `KeyValue`
     Pair,
     /// `AnyValue`
     Value,
     /// A message that takes values one level deeper.
-    Nested(&'static [Field]),
+    Nested(&'static [JsonField]),
 }
 
 /// The field for a key, however it is spelt.
 #[inline(always)]
-pub fn find(fields: &'static [Field], key: &[u8]) -> Option<&'static Field> {
+pub fn find(fields: &'static [JsonField], key: &[u8]) -> Option<&'static JsonField> {
     fields.iter().find(|field| same_key(field.key.as_bytes(), key)).or_else(|| find_respelt(fields, key))
 }
 
 #[inline(never)]
-fn find_respelt(fields: &'static [Field], key: &[u8]) -> Option<&'static Field> {
+fn find_respelt(fields: &'static [JsonField], key: &[u8]) -> Option<&'static JsonField> {
     let spells = |name: &str| {
         let letters = key.iter().filter(|&&byte| byte != b'_').map(u8::to_ascii_lowercase);
         letters.eq(name.bytes().map(|byte| byte.to_ascii_lowercase()))
@@ -72,7 +72,7 @@ fn find_respelt(fields: &'static [Field], key: &[u8]) -> Option<&'static Field> 
     fields.iter().find(|field| spells(field.key) || field.alias.is_some_and(spells))
 }
 
-pub fn request(signal: Signal) -> &'static [Field] {
+pub fn request(signal: Signal) -> &'static [JsonField] {
     match signal {
         Signal::Traces => &TRACES,
         Signal::Metrics => &METRICS,
@@ -84,7 +84,7 @@ macro_rules! messages {
     ($($visibility:vis $name:ident {
         $($number:literal $key:literal $(| $alias:literal)?: $shape:ident $kind:expr,)*
     })*) => {$(
-        $visibility static $name: [Field; [$($number),*].len()] = [$(Field {
+        $visibility static $name: [JsonField; [$($number),*].len()] = [$(JsonField {
             number: $number,
             key: $key,
             label: concat!('"', $key, "\":"),

@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::schema::{self, Field, FieldType, Shape};
+use super::schema::{self, FieldType, JsonField, MessageShape};
 use crate::otlp::value::decode_pair;
 use crate::otlp::wire::{FIXED32, FIXED64, LEN, Malformed, Reader, Tag};
 use crate::otlp::{Signal, Text, Value};
@@ -32,14 +32,14 @@ impl Json {
         }
     }
 
-    fn message(&mut self, fields: &[Field], bytes: &[u8]) {
+    fn message(&mut self, fields: &[JsonField], bytes: &[u8]) {
         self.0.push(b'{');
         let mut reader = Reader::new(bytes);
         let mut open_list = None;
         // The model passes entity references on unread, so one of those may be malformed.
         while let Ok(Some(tag)) = reader.tag() {
             // Most messages number their fields from 1 without gaps.
-            let is_it = |field: &&Field| field.number == tag.number();
+            let is_it = |field: &&JsonField| field.number == tag.number();
             let field =
                 fields.get(tag.number() as usize - 1).filter(is_it).or_else(|| fields.iter().find(is_it));
             let Some(field) = field.filter(|field| has_wire_type(field, tag)) else {
@@ -48,14 +48,14 @@ impl Json {
                     Err(_) => break,
                 }
             };
-            let Ok(content) = Content::read(tag.wire_type(), &mut reader) else { break };
+            let Ok(content) = WireValue::read(tag.wire_type(), &mut reader) else { break };
             if open_list != Some(field.number) {
                 if open_list.take().is_some() {
                     self.close(b']');
                     self.0.push(b',');
                 }
                 self.raw(field.label);
-                if matches!(field.shape, Shape::List | Shape::Packed) {
+                if matches!(field.shape, MessageShape::List | MessageShape::Packed) {
                     self.0.push(b'[');
                     open_list = Some(field.number);
                 }
@@ -69,22 +69,22 @@ impl Json {
     }
 
     #[inline(always)]
-    fn content(&mut self, kind: FieldType, content: Content<'_>) {
+    fn content(&mut self, kind: FieldType, content: WireValue<'_>) {
         match (kind, content) {
-            (_, Content::Bits(bits)) => self.number(kind, bits),
-            (FieldType::Text, Content::Bytes(text)) => self.string(text),
-            (FieldType::Id(_) | FieldType::IdOrNothing(_), Content::Bytes(id)) => self.id(id),
-            (FieldType::Message(fields) | FieldType::Verbatim(fields), Content::Bytes(bytes)) => {
+            (_, WireValue::Bits(bits)) => self.number(kind, bits),
+            (FieldType::Text, WireValue::Bytes(text)) => self.string(text),
+            (FieldType::Id(_) | FieldType::IdOrNothing(_), WireValue::Bytes(id)) => self.id(id),
+            (FieldType::Message(fields) | FieldType::Verbatim(fields), WireValue::Bytes(bytes)) => {
                 self.message(fields, bytes)
             }
             // Attributes are copied as they were sent, so they are read again as the processors read them.
-            (FieldType::Pair, Content::Bytes(bytes)) => {
+            (FieldType::Pair, WireValue::Bytes(bytes)) => {
                 self.pair(decode_pair(bytes, None).unwrap_or_default())
             }
-            (FieldType::Value, Content::Bytes(bytes)) => {
+            (FieldType::Value, WireValue::Bytes(bytes)) => {
                 self.value(Value::decode(bytes, None).unwrap_or_default())
             }
-            (_, Content::Bytes(packed)) => return self.packed(kind, packed),
+            (_, WireValue::Bytes(packed)) => return self.packed(kind, packed),
         }
         self.0.push(b',');
     }
@@ -92,7 +92,7 @@ impl Json {
     fn packed(&mut self, kind: FieldType, bytes: &[u8]) {
         let mut reader = Reader::new(bytes);
         while !reader.is_empty()
-            && let Ok(Content::Bits(bits)) = Content::read(kind.wire_type(), &mut reader)
+            && let Ok(WireValue::Bits(bits)) = WireValue::read(kind.wire_type(), &mut reader)
         {
             self.number(kind, bits);
             self.0.push(b',');
@@ -204,12 +204,12 @@ impl Json {
 
 /// A field's value, as it is on the wire.
 #[derive(Clone, Copy)]
-enum Content<'a> {
+enum WireValue<'a> {
     Bits(u64),
     Bytes(&'a [u8]),
 }
 
-impl<'a> Content<'a> {
+impl<'a> WireValue<'a> {
     #[inline(always)]
     fn read(wire_type: u32, reader: &mut Reader<'a>) -> Result<Self, Malformed> {
         Ok(match wire_type {
@@ -222,8 +222,8 @@ impl<'a> Content<'a> {
 }
 
 #[inline(always)]
-fn has_wire_type(field: &Field, tag: Tag) -> bool {
-    tag.wire_type() == if field.shape == Shape::Packed { LEN } else { field.kind.wire_type() }
+fn has_wire_type(field: &JsonField, tag: Tag) -> bool {
+    tag.wire_type() == if field.shape == MessageShape::Packed { LEN } else { field.kind.wire_type() }
 }
 
 /// Whether `text` can stand between quotation marks as it is, judged eight bytes at a time.

@@ -7,7 +7,7 @@ use crate::ottl::call::{Arguments, Param, Takes};
 use crate::ottl::collector_only;
 use crate::ottl::expr::Expr;
 use crate::ottl::lexer::Token;
-use crate::ottl::path::{Field, Path};
+use crate::ottl::path::{Path, PathField};
 use crate::wording::quoted;
 
 impl<'t> Parser<'t> {
@@ -32,7 +32,7 @@ impl<'t> Parser<'t> {
                 return Err(start.unsupported(format!("only {} is supported", usage())));
             }
             let Some((param, slot @ None)) = given.get_mut(position) else {
-                return Err(start.mistake(format!("one argument too many for {}", usage())));
+                return Err(start.error(format!("one argument too many for {}", usage())));
             };
             position += 1;
             *slot = Some(fitted(parser.expression()?, param, start)?);
@@ -44,11 +44,10 @@ impl<'t> Parser<'t> {
             _ => None,
         });
         if delimiters.next().is_some_and(|first| delimiters.any(|other| other == first)) {
-            return Err(function.mistake(format!("the delimiters of {} must differ", usage())));
+            return Err(function.error(format!("the delimiters of {} must differ", usage())));
         }
         let arguments = given.into_iter().map(|(param, expr)| {
-            let missing =
-                || function.mistake(format!("the argument {} of {} is missing", param.name, usage()));
+            let missing = || function.error(format!("the argument {} of {} is missing", param.name, usage()));
             expr.or(param.optional.then_some(Expr::NIL)).ok_or_else(missing)
         });
         arguments.collect::<Parsed<_>>().map(Arguments)
@@ -56,11 +55,10 @@ impl<'t> Parser<'t> {
 }
 
 fn fitted(expr: Expr, param: &Param, start: Token<'_>) -> Parsed<Expr> {
-    let must_be = |what: &str| Err(start.mistake(format!("{} must be {what}", param.name)));
+    let must_be = |what: &str| Err(start.error(format!("{} must be {what}", param.name)));
     let unsupported =
         |what: &str| Err(start.unsupported(format!("{what} is not supported as {}", param.name)));
-    let compiled =
-        |pattern: &str| regex(pattern).map(Expr::Pattern).map_err(|problem| start.mistake(problem));
+    let compiled = |pattern: &str| regex(pattern).map(Expr::Pattern).map_err(|problem| start.error(problem));
     match (param.takes, &expr) {
         (Takes::Mapping, Expr::Mapping(_)) => Ok(expr),
         (Takes::Mapping, _) => must_be("the name of a converter, such as SHA256"),
@@ -68,7 +66,7 @@ fn fitted(expr: Expr, param: &Param, start: Token<'_>) -> Parsed<Expr> {
         (Takes::Any, _) => Ok(expr),
         (Takes::Target | Takes::MapTarget, Expr::Attribute(..)) => Ok(expr),
         (Takes::Target | Takes::MapTarget, Expr::Path(Path { field, .. })) => match field {
-            Field::Scalar { set: None, .. } => must_be("a path that can be changed"),
+            PathField::Scalar { set: None, .. } => must_be("a path that can be changed"),
             _ => Ok(expr),
         },
         (Takes::Target, _) => must_be("a path, such as span.attributes[\"key\"]"),

@@ -3,15 +3,15 @@
 use crate::declarations::{Access, Declarations, Key, KeyUse};
 use crate::ottl::expr::Expr;
 use crate::ottl::parser::Statement;
-use crate::ottl::path::{Field, MapOf, Path};
-use crate::ottl::source::Source;
+use crate::ottl::path::{MapOf, Path, PathField};
+use crate::ottl::source::StatementSource;
 use crate::ottl::{Conditions, Level};
 use crate::wording::{plain, quoted};
 use crate::{Signal, Warning};
 
 pub fn describe(
     statement: &Statement,
-    source: &Source<'_>,
+    source: &StatementSource<'_>,
     group: &Conditions,
     signal: Signal,
     declarations: &mut Declarations,
@@ -63,7 +63,7 @@ pub fn describe(
 }
 
 /// A statement about spans runs on events, if another in its list names those.
-pub fn check_level(source: &Source<'_>, group: Level, declarations: &mut Declarations) {
+pub fn check_level(source: &StatementSource<'_>, group: Level, declarations: &mut Declarations) {
     if group == Level::SpanEvent && source.mentions.levels.iter().all(|(_, own)| *own != group) {
         let message = "this runs once for each event, and never on a span that has none";
         let advice = Warning::new("mixed_contexts", format!("line {}", source.node.position.line), message)
@@ -76,7 +76,7 @@ pub fn check_level(source: &Source<'_>, group: Level, declarations: &mut Declara
 fn named(target: &Expr) -> Option<(MapOf, &str)> {
     match target {
         Expr::Attribute(map, key) => Some((*map, key)),
-        Expr::Path(Path { field: Field::Map(map), keys }) => match keys.first()? {
+        Expr::Path(Path { field: PathField::Map(map), keys }) => match keys.first()? {
             Expr::Str(key) => Some((*map, key)),
             _ => None,
         },

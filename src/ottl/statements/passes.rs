@@ -3,17 +3,17 @@
 
 use crate::ottl::expr::Expr;
 use crate::ottl::parser::Statement;
-use crate::ottl::path::{Field, MapOf, Path};
-use crate::ottl::source::Source;
+use crate::ottl::path::{MapOf, Path, PathField};
+use crate::ottl::source::StatementSource;
 use crate::ottl::{Level, metric_editors};
 
 pub const STATEMENTS_PER_PASS: usize = 32;
 
 /// Whether a statement leaves nothing that another item could see, and needs nothing that lasts for one item
 /// only. The result of such statements does not depend on how they are split.
-pub fn can_be_split(statement: &Statement, source: &Source<'_>, level: Level) -> bool {
+pub fn can_be_split(statement: &Statement, source: &StatementSource<'_>, level: Level) -> bool {
     let is_on_own_level = match statement.arguments.expr(0) {
-        Expr::Attribute(map, _) | Expr::Path(Path { field: Field::Map(map), .. }) => {
+        Expr::Attribute(map, _) | Expr::Path(Path { field: PathField::Map(map), .. }) => {
             level_of(*map) == Some(level)
         }
         _ => source.mentions.levels.iter().all(|(_, own)| *own == level),

@@ -1,7 +1,7 @@
 //! Builds each signal's stages, and each processor only once.
 
 use super::catalog::{self, Runner};
-use super::layout::Step;
+use super::layout::ListedProcessor;
 use super::{Plan, lenient};
 use crate::config::{ErrorKind, Node, Position};
 use crate::declarations::{Access, Declarations, Key, KeyUse};
@@ -10,7 +10,7 @@ use crate::processors::{Factory, Setup};
 use crate::wording::{plain, quoted};
 use crate::{ConfigError, Options, Signal, Warning};
 
-pub struct Builder<'b, 'n> {
+pub struct PlanBuilder<'b, 'n> {
     plan: &'b mut Plan,
     options: &'b Options,
     /// Where each id so far is defined, and the index of its stage unless it was left out.
@@ -19,13 +19,17 @@ pub struct Builder<'b, 'n> {
     ignored: Vec<&'n str>,
 }
 
-impl<'b, 'n> Builder<'b, 'n> {
+impl<'b, 'n> PlanBuilder<'b, 'n> {
     pub fn new(plan: &'b mut Plan, options: &'b Options, host_sections: &[&'static str]) -> Self {
         Self { plan, options, built: Vec::new(), ignored: host_sections.to_vec() }
     }
 
     /// The indexes of the stages that run.
-    pub fn chain(&mut self, signal: Signal, steps: &[Step<'n>]) -> Result<Vec<usize>, ConfigError> {
+    pub fn chain(
+        &mut self,
+        signal: Signal,
+        steps: &[ListedProcessor<'n>],
+    ) -> Result<Vec<usize>, ConfigError> {
         let (mut chain, mut left_out) = (Vec::new(), None);
         for step in steps {
             let (id, runner) = (step.id.text()?, Runner::of(step.id));
@@ -76,7 +80,7 @@ impl<'b, 'n> Builder<'b, 'n> {
     /// The index of a step's stage, which is built when a pipeline first lists it.
     fn stage(
         &mut self,
-        step: &Step<'n>,
+        step: &ListedProcessor<'n>,
         runner: Runner,
         earlier: &[usize],
     ) -> Result<Option<usize>, ConfigError> {
@@ -95,7 +99,7 @@ impl<'b, 'n> Builder<'b, 'n> {
 
     fn build(
         &mut self,
-        step: &Step<'_>,
+        step: &ListedProcessor<'_>,
         factory: &'static Factory,
         earlier: &[usize],
     ) -> Result<Option<Stage>, ConfigError> {

@@ -28,7 +28,7 @@ pub struct ServicePipeline<'n> {
 }
 
 /// One processor in a signal's way.
-pub struct Step<'n> {
+pub struct ListedProcessor<'n> {
     /// Where it is defined.
     pub id: &'n Node,
     pub settings: &'n Node,
@@ -39,7 +39,7 @@ pub struct Step<'n> {
 }
 
 /// The steps that a signal goes through, or why its batches are refused.
-pub type Route<'n> = Result<Vec<Step<'n>>, String>;
+pub type Route<'n> = Result<Vec<ListedProcessor<'n>>, String>;
 
 impl<'n> Layout<'n> {
     pub fn read(config: &'n Config) -> Result<Self, ConfigError> {
@@ -135,7 +135,7 @@ impl<'n> Layout<'n> {
                 continue;
             };
             let Some((_, nested)) = self.nested.iter().find(|(own, _)| std::ptr::eq(*own, id)) else {
-                steps.push(Step { id, settings, listed, is_outer: !self.nested.is_empty() });
+                steps.push(ListedProcessor { id, settings, listed, is_outer: !self.nested.is_empty() });
                 continue;
             };
             let choice = settings.get("pipeline").filter(|name| name.unresolved.is_empty());
@@ -149,11 +149,11 @@ impl<'n> Layout<'n> {
     }
 
     /// A step without settings, if the id may be defined elsewhere or is itself not known.
-    fn undefined(&self, listed: &'n Node) -> Result<Step<'n>, ConfigError> {
+    fn undefined(&self, listed: &'n Node) -> Result<ListedProcessor<'n>, ConfigError> {
         let is_the_charts =
             self.is_partial && matches!(Runner::of(listed), Runner::Host | Runner::Collector(_));
         if is_the_charts || !listed.unresolved.is_empty() {
-            return Ok(Step { id: listed, settings: listed, listed, is_outer: true });
+            return Ok(ListedProcessor { id: listed, settings: listed, listed, is_outer: true });
         }
         let (name, defined) = (listed.text()?, self.processors.iter().filter_map(|(id, _)| id.text().ok()));
         let hint = misspelt(name, defined).map(|near| format!("; the nearest is {}", quoted(near)));

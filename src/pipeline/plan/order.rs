@@ -1,7 +1,7 @@
 //! What is wrong with where our processors stand, whatever the data.
 
 use super::catalog::type_of;
-use super::layout::{Layout, Step};
+use super::layout::{Layout, ListedProcessor};
 use crate::config::Node;
 use crate::wording::quoted;
 use crate::{ConfigError, Signal, Warning};
@@ -18,7 +18,7 @@ fn is(id: &Node, name: &str) -> bool {
 }
 
 /// Refuses a processor that stands before the only one whose work it needs.
-pub fn check(steps: &[Step<'_>], signal: Signal) -> Result<(), ConfigError> {
+pub fn check(steps: &[ListedProcessor<'_>], signal: Signal) -> Result<(), ConfigError> {
     // Calls are in spans and log records. Metrics only pass these processors.
     if signal == Signal::Metrics {
         return Ok(());

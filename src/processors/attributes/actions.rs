@@ -13,11 +13,11 @@ use crate::processors::{Failure, Setup};
 pub struct Actions(Vec<(Action, Fired)>);
 
 enum Action {
-    Put { key: String, when: When, source: Source },
-    Delete(Keys),
-    Hash(Keys),
+    Put { key: String, when: When, source: ValueSource },
+    Delete(ActionKeys),
+    Hash(ActionKeys),
     Extract { key: String, pattern: Regex },
-    Convert { key: String, to: Type },
+    Convert { key: String, to: ConvertedType },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,14 +28,14 @@ enum When {
 }
 
 #[derive(Clone, Copy)]
-enum Type {
+enum ConvertedType {
     Int,
     Double,
     String,
 }
 
 /// The attribute to copy, and the value to use without one.
-struct Source {
+struct ValueSource {
     attribute: Option<String>,
     fixed: Option<Fixed>,
 }
@@ -47,7 +47,7 @@ enum Fixed {
     Map(Vec<(String, Fixed)>),
 }
 
-struct Keys {
+struct ActionKeys {
     key: Option<String>,
     pattern: Option<Regex>,
 }
@@ -79,14 +79,14 @@ impl Actions {
     }
 }
 
-type Reader = fn(&mut Table<'_>, &mut Setup<'_>) -> Result<Action, ConfigError>;
+type ActionReader = fn(&mut Table<'_>, &mut Setup<'_>) -> Result<Action, ConfigError>;
 
-const READERS: [(&str, Reader); 7] = [
+const READERS: [(&str, ActionReader); 7] = [
     ("insert", |table, setup| Action::read_put(When::Absent, table, setup)),
     ("update", |table, setup| Action::read_put(When::Present, table, setup)),
     ("upsert", |table, setup| Action::read_put(When::Always, table, setup)),
-    ("delete", |table, _| Keys::read(table).map(Action::Delete)),
-    ("hash", |table, _| Keys::read(table).map(Action::Hash)),
+    ("delete", |table, _| ActionKeys::read(table).map(Action::Delete)),
+    ("hash", |table, _| ActionKeys::read(table).map(Action::Hash)),
     ("extract", |table, _| {
         let node: &Node = table.required("pattern")?;
         let pattern: Regex = node.read()?;
@@ -96,7 +96,11 @@ const READERS: [(&str, Reader); 7] = [
         Ok(Action::Extract { key: table.required("key")?, pattern })
     }),
     ("convert", |table, _| {
-        let types = [("int", Type::Int), ("double", Type::Double), ("string", Type::String)];
+        let types = [
+            ("int", ConvertedType::Int),
+            ("double", ConvertedType::Double),
+            ("string", ConvertedType::String),
+        ];
         let to = table.required::<&Node>("converted_type")?.choice("type", &types)?;
         Ok(Action::Convert { key: table.required("key")?, to })
     }),
@@ -128,7 +132,7 @@ impl Action {
         }
         let attribute = attribute.map(Node::read).transpose()?;
         let fixed = value.or(default).map(|node| Fixed::read(node, 0)).transpose()?;
-        Ok(Self::Put { key, when, source: Source { attribute, fixed } })
+        Ok(Self::Put { key, when, source: ValueSource { attribute, fixed } })
     }
 
     fn describe(&self, node: &Node, holder: Holder, always: bool, setup: &mut Setup<'_>) {
@@ -143,14 +147,15 @@ impl Action {
                     When::Always => Access::Sets,
                 };
                 uses.push((access, named(key)));
-                if let Source { attribute: None, fixed: Some(Fixed::Scalar(Literal::Str(name))) } = source
+                if let ValueSource { attribute: None, fixed: Some(Fixed::Scalar(Literal::Str(name))) } =
+                    source
                     && (holder, key.as_str()) == (Holder::Resource, "service.name")
                     && *when != When::Absent
                 {
                     setup.declarations.forced_services.push((node.position, name.clone(), None));
                 }
             }
-            Self::Delete(Keys { key, pattern }) if always => {
+            Self::Delete(ActionKeys { key, pattern }) if always => {
                 let keys = key.as_deref().map(named).into_iter().chain(pattern.clone().map(Key::Matching));
                 uses.extend(keys.map(|key| (Access::Removes, key)));
             }
@@ -186,7 +191,9 @@ impl Action {
                 let value = copied.or_else(|| source.fixed.as_ref().map(|fixed| fixed.value(arena)));
                 value.map_or(Ok(false), |value| put(attributes, key, value))
             }
-            Self::Delete(Keys { key: Some(key), pattern: None }) => Ok(attributes.remove(key).is_some()),
+            Self::Delete(ActionKeys { key: Some(key), pattern: None }) => {
+                Ok(attributes.remove(key).is_some())
+            }
             Self::Delete(keys) => {
                 let before = attributes.len();
                 attributes.retain(|key, _| !keys.include(key));
@@ -219,7 +226,7 @@ impl Action {
     }
 }
 
-impl Keys {
+impl ActionKeys {
     fn read(table: &mut Table<'_>) -> Result<Self, ConfigError> {
         match (table.unless_empty("key")?, table.unless_empty("pattern")?) {
             (None, None) => Err(table.missing("key")),
@@ -258,7 +265,7 @@ impl Fixed {
     }
 }
 
-impl Type {
+impl ConvertedType {
     /// None for a value that has no such form, which is left as it is.
     fn convert<'a>(self, value: Value<'a>, arena: &'a Arena) -> Option<Value<'a>> {
         Some(match (self, value) {

@@ -21,7 +21,7 @@ pub enum InitialValue {
 }
 
 #[derive(Clone, Copy)]
-pub enum Fate {
+pub enum PointOutcome {
     Delta,
     /// The total fell, so all of it is new.
     Reset,
@@ -36,16 +36,16 @@ pub struct Tracker {
     initial: InitialValue,
     /// Zero for never.
     staleness: Duration,
-    series: HashMap<SeriesId, Series>,
+    series: HashMap<SeriesId, TrackedSeries>,
     /// A series that starts from here on cannot have been sent before, by an earlier run or by this one.
     horizon: Option<Timestamp>,
     now: Timestamp,
     next_sweep: Timestamp,
-    /// By fate.
+    /// By outcome.
     tallies: [u64; 7],
 }
 
-struct Series {
+struct TrackedSeries {
     baseline: Baseline,
     start: Timestamp,
     time: Timestamp,
@@ -63,8 +63,8 @@ impl Tracker {
         self.series.len()
     }
 
-    pub fn tally(&self, fate: Fate) -> u64 {
-        self.tallies.get(fate as usize).copied().unwrap_or_default()
+    pub fn tally(&self, outcome: PointOutcome) -> u64 {
+        self.tallies.get(outcome as usize).copied().unwrap_or_default()
     }
 
     pub fn advance(&mut self, now: Timestamp, wall_time: Timestamp) {
@@ -79,45 +79,45 @@ impl Tracker {
     }
 
     /// Makes `point` a delta, if it can.
-    pub fn convert(&mut self, id: SeriesId, point: &mut impl Cumulative) -> Fate {
-        let fate = self.decide(id, point);
-        if let Some(tally) = self.tallies.get_mut(fate as usize) {
+    pub fn convert(&mut self, id: SeriesId, point: &mut impl Cumulative) -> PointOutcome {
+        let outcome = self.decide(id, point);
+        if let Some(tally) = self.tallies.get_mut(outcome as usize) {
             *tally += 1;
         }
-        fate
+        outcome
     }
 
-    fn decide(&mut self, id: SeriesId, point: &mut impl Cumulative) -> Fate {
+    fn decide(&mut self, id: SeriesId, point: &mut impl Cumulative) -> PointOutcome {
         if !point.has_value() {
-            return Fate::NoValue;
+            return PointOutcome::NoValue;
         }
         let (start, time) = point.times();
         let has_room = self.series.len() < MAX_SERIES || self.series.contains_key(&id);
         let Some(baseline) = point.baseline().filter(|_| has_room) else {
             self.horizon = self.horizon.max(Some(just_after(start, time)));
-            return Fate::Untracked;
+            return PointOutcome::Untracked;
         };
-        let mut next = Series { baseline, start, time, heard: self.now };
+        let mut next = TrackedSeries { baseline, start, time, heard: self.now };
         let Some(last) = self.series.get_mut(&id) else {
             self.series.insert(id, next);
             let is_new = start.is_known() && Some(start) >= self.horizon && start != time;
             if self.initial == InitialValue::Drop || (self.initial == InitialValue::Auto && !is_new) {
-                return Fate::First;
+                return PointOutcome::First;
             }
             point.begin_at(start);
-            return Fate::Delta;
+            return PointOutcome::Delta;
         };
-        let fate = match point.subtract(&last.baseline) {
-            Ok(()) => Fate::Delta,
-            Err(_) if time <= last.time => return Fate::OutOfOrder,
-            Err(Break::Fell) if self.initial == InitialValue::Drop => Fate::First,
-            Err(Break::Fell) => Fate::Reset,
-            Err(Break::NewBuckets) => Fate::NewBuckets,
+        let outcome = match point.subtract(&last.baseline) {
+            Ok(()) => PointOutcome::Delta,
+            Err(_) if time <= last.time => return PointOutcome::OutOfOrder,
+            Err(Break::Fell) if self.initial == InitialValue::Drop => PointOutcome::First,
+            Err(Break::Fell) => PointOutcome::Reset,
+            Err(Break::NewBuckets) => PointOutcome::NewBuckets,
         };
         point.begin_at(last.time);
         next.baseline.keep_sum_of(&last.baseline);
         *last = next;
-        fate
+        outcome
     }
 }
 

@@ -13,14 +13,14 @@ const MODEL_ATTRIBUTES: [&str; 4] = [keys::REQUEST_MODEL, keys::RESPONSE_MODEL, 
 
 pub struct Fleet {
     /// For every engine.
-    general: Names,
+    general: EngineNames,
     members: Vec<Member>,
     model_attribute: Option<String>,
     /// How many resources got each name. The names are the engines' and the config's, so they are few.
     pub named: BTreeMap<String, u64>,
 }
 
-struct Names {
+struct EngineNames {
     service: Option<ServiceName>,
     model: Option<String>,
 }
@@ -34,7 +34,7 @@ struct ServiceName {
 /// Names for the resources whose attributes all match.
 struct Member {
     conditions: Vec<(String, Pattern)>,
-    names: Names,
+    names: EngineNames,
 }
 
 enum Pattern {
@@ -45,14 +45,14 @@ enum Pattern {
 impl Fleet {
     pub fn read(table: &mut Table<'_>) -> Result<Self, ConfigError> {
         Ok(Self {
-            general: Names::read(table)?,
+            general: EngineNames::read(table)?,
             members: table.or_default("resources")?,
             model_attribute: table.optional("model_attribute")?,
             named: BTreeMap::new(),
         })
     }
 
-    fn members(&self, resource: &Attributes<'_>) -> impl Iterator<Item = &Names> {
+    fn members(&self, resource: &Attributes<'_>) -> impl Iterator<Item = &EngineNames> {
         let matches =
             |(key, pattern): &(String, Pattern)| resource.get(key).is_some_and(|own| pattern.matches(own));
         self.members
@@ -63,7 +63,7 @@ impl Fleet {
 
     /// The most particular source wins: a matching entry, then the resource, then the general setting.
     pub fn model<'a>(&self, resource: &Attributes<'a>, arena: &'a Arena) -> Option<Value<'a>> {
-        let configured = |names: &Names| names.model.as_ref().map(|model| arena.string(model));
+        let configured = |names: &EngineNames| names.model.as_ref().map(|model| arena.string(model));
         let own =
             |key| resource.get(key).filter(|model| model.as_text().is_some_and(|model| !model.is_empty()));
         self.members(resource)
@@ -103,7 +103,7 @@ pub fn name_model<'a>(span: &mut Attributes<'a>, model: Option<Value<'a>>) -> bo
     has_own || model.is_some()
 }
 
-impl Names {
+impl EngineNames {
     fn read(table: &mut Table<'_>) -> Result<Self, ConfigError> {
         Ok(Self {
             service: table.optional("service_name")?,
@@ -135,7 +135,7 @@ impl FromNode<'_> for Member {
             let conditions = conditions.map(|(key, pattern)| Ok((key.read()?, pattern.read()?)));
             Ok(Self {
                 conditions: conditions.collect::<Result<_, ConfigError>>()?,
-                names: Names::read(table)?,
+                names: EngineNames::read(table)?,
             })
         })
     }

@@ -1,4 +1,4 @@
-//! The user's own renames. They come before the dialects', so types and words are then mended as usual.
+//! The user's own renames. They come before the dialects', so types and words are then normalized as usual.
 
 use crate::config::{ConfigError, Literal, Node, Table};
 use crate::genai::number;

@@ -18,7 +18,7 @@ use crate::{Options, Timestamp};
 const MAX_REMEMBERED: usize = 4096;
 
 /// No model or host has a longer name, so none is searched for.
-const LONGEST_NAME: usize = 512;
+const MAX_NAME_LENGTH: usize = 512;
 
 /// Higher rates for long prompts start above this, with few exceptions.
 const USUAL_INPUT: u64 = 100_000;
@@ -35,9 +35,9 @@ pub struct Prices {
     /// Whether any of them names a service.
     depend_on_service: bool,
     pub table: PriceTable,
-    own: Remembered<Option<Rates>>,
+    own: PriceCache<Option<Rates>>,
     /// These are slow to find, and the same for every service.
-    listed: Remembered<Result<ListPrice, Unpriced>>,
+    listed: PriceCache<Result<ListPrice, Unpriced>>,
 }
 
 struct ListPrice {
@@ -47,9 +47,9 @@ struct ListPrice {
 }
 
 /// Answers, by a seeded hash of their question.
-struct Remembered<T>(HashMap<u64, T>);
+struct PriceCache<T>(HashMap<u64, T>);
 
-impl<T> Remembered<T> {
+impl<T> PriceCache<T> {
     fn get(&mut self, question: impl Hash, answer: impl FnOnce() -> T) -> &T {
         if self.0.len() >= MAX_REMEMBERED {
             self.0.clear();
@@ -66,8 +66,8 @@ impl Prices {
             depend_on_service: overrides.iter().any(Override::names_a_service),
             overrides,
             table: PriceTable::new(table.node("prices_file"), options)?,
-            own: Remembered(options.seed.hash_map()),
-            listed: Remembered(options.seed.hash_map()),
+            own: PriceCache(options.seed.hash_map()),
+            listed: PriceCache(options.seed.hash_map()),
         })
     }
 
@@ -114,7 +114,8 @@ impl Prices {
 }
 
 fn look_up(tariff: &Tariff<'_>, table: &mut PriceTable, now: Timestamp) -> Result<ListPrice, Unpriced> {
-    if tariff.models.iter().chain([&tariff.provider, &tariff.server]).any(|name| name.len() > LONGEST_NAME) {
+    if tariff.models.iter().chain([&tariff.provider, &tariff.server]).any(|name| name.len() > MAX_NAME_LENGTH)
+    {
         return Err(Unpriced::UnknownModel);
     }
     let listing = table.find(tariff, now)?;

@@ -2,8 +2,8 @@
 //!
 //! A first walk finds the signs of a model, since the item that has one may come after those that it marks.
 
-use super::pass::Pass;
-use super::removals::Origin;
+use super::pass::RedactPass;
+use super::removals::ValueOrigin;
 use super::series::SeriesNumbers;
 use super::settings::Treatment;
 use crate::genai::content::{self, BodyKind, Class, KeyClass, LogParts, Quotation, ScopeKind, Setting, Sign};
@@ -28,7 +28,7 @@ impl ItemSigns {
     }
 }
 
-impl<'a> Pass<'a, '_> {
+impl<'a> RedactPass<'a, '_> {
     pub fn spans(&mut self, groups: &mut Groups<'a, Span<'a>>) {
         let signs = self.find_signs(groups, false, |pass, span| Sign::of_span(span, &mut pass.class_of()));
         for (span, _) in groups.items().zip(&signs).filter(|(_, signs)| signs.setting() > Setting::Plain) {
@@ -209,7 +209,7 @@ impl<'a> Pass<'a, '_> {
         if class == Class::Other {
             self.removals.audit_spared(KeyClass::default(), body, parts.fields);
         }
-        self.treat(Origin::Part(BODY), class, body, self.treatment(class, parts.fields))
+        self.treat(ValueOrigin::Part(BODY), class, body, self.treatment(class, parts.fields))
     }
 
     /// The leading words stay, and what they go on to quote is treated as content or as an error's text.
@@ -221,7 +221,7 @@ impl<'a> Pass<'a, '_> {
             let new = self.passage(passage, self.treatment(class, Setting::GenAi));
             if new != passage {
                 self.removals.rewritten += 1;
-                self.removals.add(Origin::Part(BODY), class);
+                self.removals.add(ValueOrigin::Part(BODY), class);
                 rest = self.arena.text([lead, &new].concat());
             }
         }

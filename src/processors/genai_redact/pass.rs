@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::mask::Masks;
-use super::removals::{Origin, Removals};
+use super::removals::{Removals, ValueOrigin};
 use super::settings::{RedactSettings, Treatment, Treatments};
 use super::values;
 use crate::Timestamp;
@@ -11,7 +11,7 @@ use crate::genai::content::{self, Class, ClassOf, KeyClass, Setting};
 use crate::otlp::{Arena, Array, Attribute, Attributes, Map, Revision, Text, TraceId, Value};
 use crate::processors::{Context, Shared};
 
-pub struct Pass<'a, 'p> {
+pub struct RedactPass<'a, 'p> {
     pub settings: &'a RedactSettings,
     pub removals: &'a mut Removals,
     pub shared: &'p mut Shared,
@@ -25,7 +25,7 @@ pub struct Pass<'a, 'p> {
     pub prefers_hashes: bool,
 }
 
-impl<'a, 'p> Pass<'a, 'p> {
+impl<'a, 'p> RedactPass<'a, 'p> {
     pub fn new(
         settings: &'a RedactSettings,
         removals: &'a mut Removals,
@@ -99,7 +99,7 @@ impl<'a, 'p> Pass<'a, 'p> {
                     Treatment::Mask(Masks::ForText) if named.is_id() => Treatment::Mask(Masks::ForIds),
                     treatment => treatment,
                 };
-                let origin = if is_known { Origin::KnownKey(key) } else { Origin::UnknownKey(key) };
+                let origin = if is_known { ValueOrigin::KnownKey(key) } else { ValueOrigin::UnknownKey(key) };
                 self.treat(origin, class, value, treatment)
             }
         }
@@ -172,7 +172,7 @@ impl<'a, 'p> Pass<'a, 'p> {
         if text.is_empty() {
             return text;
         }
-        match self.treat(Origin::Part(part), class, Value::Str(text), treatment) {
+        match self.treat(ValueOrigin::Part(part), class, Value::Str(text), treatment) {
             Revision::Keep => text,
             Revision::Remove => Text::default(),
             Revision::Replace(value) => value.as_text().unwrap_or_default(),
@@ -182,7 +182,7 @@ impl<'a, 'p> Pass<'a, 'p> {
     #[inline]
     pub fn treat(
         &mut self,
-        origin: Origin<'_>,
+        origin: ValueOrigin<'_>,
         class: Class,
         value: Value<'a>,
         treatment: Treatment,
@@ -196,14 +196,14 @@ impl<'a, 'p> Pass<'a, 'p> {
 
     fn change(
         &mut self,
-        origin: Origin<'_>,
+        origin: ValueOrigin<'_>,
         class: Class,
         value: Value<'a>,
         treatment: Treatment,
     ) -> Revision<'a> {
         let key = match origin {
-            Origin::KnownKey(key) | Origin::UnknownKey(key) => key,
-            Origin::Part(_) => b"",
+            ValueOrigin::KnownKey(key) | ValueOrigin::UnknownKey(key) => key,
+            ValueOrigin::Part(_) => b"",
         };
         let revision = self.revision(key, value, treatment);
         match revision {

@@ -15,7 +15,7 @@ const MAX_KEY_BYTES: usize = 120;
 
 /// Where a value stood.
 #[derive(Clone, Copy)]
-pub enum Origin<'k> {
+pub enum ValueOrigin<'k> {
     /// Under a key that a dialect or the config lists.
     KnownKey(&'k [u8]),
     UnknownKey(&'k [u8]),
@@ -78,8 +78,8 @@ impl Removals {
     }
 
     /// Notes a value that has gone, in whole or in part.
-    pub fn add(&mut self, origin: Origin<'_>, class: Class) {
-        if let Origin::KnownKey(key) | Origin::UnknownKey(key) = origin
+    pub fn add(&mut self, origin: ValueOrigin<'_>, class: Class) {
+        if let ValueOrigin::KnownKey(key) | ValueOrigin::UnknownKey(key) = origin
             && let Some(read) = self.read_keys.iter_mut().find(|read| read.key.as_bytes() == key)
         {
             read.losses += 1;
@@ -90,10 +90,10 @@ impl Removals {
         }
         self.contents += 1;
         match origin {
-            Origin::UnknownKey(key) if class != Class::Credential => self.add_key(key),
+            ValueOrigin::UnknownKey(key) if class != Class::Credential => self.add_key(key),
             _ if !self.is_audit => {}
-            Origin::KnownKey(key) | Origin::UnknownKey(key) => self.add_key(key),
-            Origin::Part(part) => self.add_place(part.as_bytes()),
+            ValueOrigin::KnownKey(key) | ValueOrigin::UnknownKey(key) => self.add_key(key),
+            ValueOrigin::Part(part) => self.add_place(part.as_bytes()),
         }
     }
 

@@ -2,8 +2,8 @@
 
 use bstr::ByteSlice;
 
-use super::pass::Pass;
-use super::removals::Origin;
+use super::pass::RedactPass;
+use super::removals::ValueOrigin;
 use super::settings::Treatment;
 use crate::genai::content::{self, Class, Setting};
 use crate::genai::keys;
@@ -20,7 +20,7 @@ const OPERATIONS: [&str; 5] = [
     "traceloop.span.kind",
 ];
 
-impl<'a> Pass<'a, '_> {
+impl<'a> RedactPass<'a, '_> {
     /// The span's attributes have been redacted, so a name that is made of them is safe.
     pub fn span_name(&mut self, span: &mut Span<'a>, setting: Setting, is_content: bool) {
         let name = span.name;
@@ -30,9 +30,8 @@ impl<'a> Pass<'a, '_> {
             return;
         }
         span.attributes.revise(|attribute| match attribute.value() {
-            Value::Str(text) if repeats(name, text) && !self.settings.own_keys.keeps(attribute.key()) => {
-                self.treat(Origin::KnownKey(attribute.key()), Class::FreeText, attribute.value(), treatment)
-            }
+            Value::Str(text) if repeats(name, text) && !self.settings.own_keys.keeps(attribute.key()) => self
+                .treat(ValueOrigin::KnownKey(attribute.key()), Class::FreeText, attribute.value(), treatment),
             _ => Revision::Keep,
         });
         span.name = self.text(SPAN_NAMES, Class::FreeText, name, treatment);

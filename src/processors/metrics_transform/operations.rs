@@ -17,9 +17,9 @@ pub enum Operation {
 }
 
 type Renames = BTreeMap<Vec<u8>, String>;
-type Reader = fn(&mut Table<'_>) -> Result<Operation, ConfigError>;
+type OperationReader = fn(&mut Table<'_>) -> Result<Operation, ConfigError>;
 
-const READERS: [(&str, Reader); 7] = [
+const READERS: [(&str, OperationReader); 7] = [
     ("add_label", |table| {
         Ok(Operation::AddLabel { label: table.required("new_label")?, value: table.required("new_value")? })
     }),

@@ -25,7 +25,7 @@ const NOT_NEEDED: [(&str, &str); 5] = [
 
 /// A trace is decided when the first of these runs out.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Wait {
+pub enum DecisionWait {
     FirstSpan,
     Root,
     Idle,
@@ -47,7 +47,7 @@ pub struct SamplerConfig {
     pub record_policy: bool,
 }
 
-impl Wait {
+impl DecisionWait {
     pub const ALL: [Self; 3] = [Self::FirstSpan, Self::Root, Self::Idle];
 
     pub fn key(self) -> &'static str {
@@ -67,12 +67,12 @@ impl SamplerConfig {
         let max_trace_bytes = table.optional::<u64>("maximum_trace_size_bytes")?.filter(|&bytes| bytes > 0);
         // A config that sets `decision_wait` gets no other wait unasked, as in the Collector.
         let decision_wait = decision_wait(table, setup)?;
-        let mut shorter_wait = |wait: Wait, default| -> Result<_, ConfigError> {
+        let mut shorter_wait = |wait: DecisionWait, default| -> Result<_, ConfigError> {
             let given = table.optional::<Duration>(wait.key())?;
             Ok(given.or(decision_wait.is_none().then_some(default)).filter(|wait| !wait.is_zero()))
         };
-        let wait_after_root = shorter_wait(Wait::Root, DEFAULT_WAIT_AFTER_ROOT)?;
-        let wait_after_idle = shorter_wait(Wait::Idle, DEFAULT_WAIT_AFTER_IDLE)?;
+        let wait_after_root = shorter_wait(DecisionWait::Root, DEFAULT_WAIT_AFTER_ROOT)?;
+        let wait_after_idle = shorter_wait(DecisionWait::Idle, DEFAULT_WAIT_AFTER_IDLE)?;
         let longest = wait_after_root.max(wait_after_idle).unwrap_or_default().saturating_mul(2);
         let config = Self {
             decision_wait: decision_wait.unwrap_or(DEFAULT_LONGEST_WAIT.max(longest)),
@@ -96,11 +96,11 @@ impl SamplerConfig {
     }
 
     /// None if that wait is off.
-    pub fn wait(&self, wait: Wait) -> Option<Duration> {
+    pub fn wait(&self, wait: DecisionWait) -> Option<Duration> {
         match wait {
-            Wait::FirstSpan => Some(self.decision_wait),
-            Wait::Root => self.wait_after_root,
-            Wait::Idle => self.wait_after_idle,
+            DecisionWait::FirstSpan => Some(self.decision_wait),
+            DecisionWait::Root => self.wait_after_root,
+            DecisionWait::Idle => self.wait_after_idle,
         }
     }
 
@@ -133,7 +133,7 @@ impl SamplerConfig {
 
 fn decision_wait(table: &mut Table<'_>, setup: &mut Setup<'_>) -> Result<Option<Duration>, ConfigError> {
     let can_hold = setup.options.can_hold;
-    let wait = match table.node(Wait::FirstSpan.key()) {
+    let wait = match table.node(DecisionWait::FirstSpan.key()) {
         None if can_hold => return Ok(None),
         None => Duration::ZERO,
         Some(node) if can_hold || node.read::<Duration>()?.is_zero() => node.read()?,

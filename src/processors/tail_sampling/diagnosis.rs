@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::evaluator::Evaluator;
-use super::policy::{Cause, Effect, Inquiry, ListedPolicy, NamedPolicy, Reason, Why};
+use super::policy::{Effect, Inquiry, ListedPolicy, MissCause, MissReason, NamedPolicy, Why};
 use crate::processors::Diagnosis;
 use crate::wording::{counted, quoted};
 use crate::{Severity, Warning};
@@ -51,19 +51,19 @@ struct SamplerDiagnosis<'j> {
 }
 
 impl SamplerDiagnosis<'_> {
-    fn explain(&self, named: &NamedPolicy) -> Option<Reason> {
+    fn explain(&self, named: &NamedPolicy) -> Option<MissReason> {
         let inquiry =
             Inquiry { seen: &self.evaluator.seen, traces: named.misses, matched_before: named.matched > 0 };
         match named.policy.explain(&inquiry) {
             // What a trace adds up to is too low if the trace was cut.
-            Why::Because(reason @ Reason { cause: Cause::OutOfRange, .. }) if self.cut > 0 => {
+            Why::Because(reason @ MissReason { cause: MissCause::OutOfRange, .. }) if self.cut > 0 => {
                 let cut = counted(self.cut, "trace");
                 let help = format!("the waits cut {cut}, so policies saw only a part; see late_spans first");
-                Some(Reason { help, ..reason })
+                Some(MissReason { help, ..reason })
             }
             Why::Because(reason) => Some(reason),
-            Why::SpansMatched if self.at_end => Some(Reason::new(
-                Cause::NoSuchValue,
+            Why::SpansMatched if self.at_end => Some(MissReason::new(
+                MissCause::NoSuchValue,
                 "spans matched, but in traces that were decided without them or dropped",
                 "see the sampler's other warnings",
             )),
@@ -82,8 +82,8 @@ impl SamplerDiagnosis<'_> {
                 let veto = quoted(&self.evaluator.policies.get(usize::from(veto))?.named.name);
                 let evidence =
                     format!("it matched {}, and drop policy {veto} vetoed them", counted(count, "trace"));
-                Reason::new(
-                    Cause::Vetoed,
+                MissReason::new(
+                    MissCause::Vetoed,
                     evidence,
                     format!("narrow {veto}: a drop outranks every other policy"),
                 )
@@ -128,9 +128,9 @@ impl SamplerDiagnosis<'_> {
         Some(self.warning("went_quiet", named, message, reason))
     }
 
-    fn warning(&self, code: &str, named: &NamedPolicy, message: String, reason: Reason) -> Warning {
+    fn warning(&self, code: &str, named: &NamedPolicy, message: String, reason: MissReason) -> Warning {
         // A rare event that a policy has matched, only to lose it, was no rare event.
-        let lost = matches!(reason.cause, Cause::NoBudget | Cause::Vetoed);
+        let lost = matches!(reason.cause, MissCause::NoBudget | MissCause::Vetoed);
         let is_rare =
             named.expect_rare.unwrap_or_else(|| !lost && named.policy.is_rare(&self.evaluator.seen));
         let severity = if is_rare { Severity::Note } else { Severity::Warning };

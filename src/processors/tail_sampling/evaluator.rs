@@ -5,7 +5,7 @@ use std::num::NonZeroU64;
 use super::config::SamplerConfig;
 use super::conversations::conversation_of;
 use super::decision::{Attribution, Decision, Evaluation, Vote};
-use super::policy::{Budget, Candidate, Effect, ListedPolicy, Needs, Origin, PolicyList, Spending};
+use super::policy::{Budget, Candidate, Effect, ListedPolicy, Needs, PolicyList, SpanOrigin, Spending};
 use super::seen_attributes::SeenAttributes;
 use super::sketch::Sketch;
 use super::summary::{Salt, TraceSummary};
@@ -69,7 +69,7 @@ impl Evaluator {
         }
     }
 
-    pub fn enter(&mut self, origin: &Origin<'_, '_>) {
+    pub fn enter(&mut self, origin: &SpanOrigin<'_, '_>) {
         self.group = self.group.wrapping_add(1);
         self.seen.enter(origin);
         let value = self.keep_together.as_ref().and_then(|key| origin.resource.attributes.get(key));
@@ -80,7 +80,7 @@ impl Evaluator {
     pub fn observe(
         &mut self,
         span: &Span<'_>,
-        origin: &Origin<'_, '_>,
+        origin: &SpanOrigin<'_, '_>,
         summary: &mut TraceSummary,
         now: Timestamp,
     ) {

@@ -2,7 +2,7 @@
 
 use super::TailSampler;
 use super::decision::{Attribution, Decision};
-use super::policy::{Candidate, Occasion, Origin};
+use super::policy::{Candidate, Occasion, SpanOrigin};
 use super::slab::Handle;
 use super::summary::TraceSummary;
 use super::trace::{HeldSpans, Trace, TraceStage};
@@ -81,7 +81,7 @@ impl TailSampler {
     fn for_each_origin<'a>(
         &mut self,
         groups: &mut Groups<'a, Span<'a>>,
-        mut each: impl FnMut(&mut Self, &Origin<'a, '_>, &mut Vec<Span<'a>>),
+        mut each: impl FnMut(&mut Self, &SpanOrigin<'a, '_>, &mut Vec<Span<'a>>),
     ) {
         self.for_each_group(groups, |sampler, origin, spans| {
             sampler.evaluator.enter(origin);
@@ -92,7 +92,7 @@ impl TailSampler {
     fn for_each_group<'a>(
         &mut self,
         groups: &mut Groups<'a, Span<'a>>,
-        mut each: impl FnMut(&mut Self, &Origin<'a, '_>, &mut Vec<Span<'a>>),
+        mut each: impl FnMut(&mut Self, &SpanOrigin<'a, '_>, &mut Vec<Span<'a>>),
     ) {
         for group in &mut groups.resources {
             let bytes = self.store.enter_resource(&group.shell());
@@ -100,7 +100,8 @@ impl TailSampler {
             for scoped in group.scopes.iter_mut().filter(|scoped| !scoped.items.is_empty()) {
                 let bytes_a_span =
                     bytes / spans + self.store.enter_scope(&scoped.shell()) / scoped.items.len();
-                let origin = Origin { resource: &group.resource, scope: &scoped.scope, bytes, bytes_a_span };
+                let origin =
+                    SpanOrigin { resource: &group.resource, scope: &scoped.scope, bytes, bytes_a_span };
                 each(self, &origin, &mut scoped.items);
             }
         }
@@ -127,7 +128,7 @@ impl TailSampler {
         &mut self,
         handle: Handle,
         span: &mut Span<'a>,
-        origin: &Origin<'a, '_>,
+        origin: &SpanOrigin<'a, '_>,
         cx: &mut Context<'a, '_>,
     ) -> bool {
         let Some((_, trace)) = self.traces.get_mut(handle) else { return true };
@@ -168,7 +169,7 @@ impl TailSampler {
         &mut self,
         handle: Handle,
         span: &mut Span<'a>,
-        origin: &Origin<'a, '_>,
+        origin: &SpanOrigin<'a, '_>,
         cx: &mut Context<'a, '_>,
     ) -> bool {
         let mut part = TraceSummary::default();
@@ -197,7 +198,7 @@ impl TailSampler {
     fn pass<'a>(
         &mut self,
         span: &mut Span<'a>,
-        origin: &Origin<'a, '_>,
+        origin: &SpanOrigin<'a, '_>,
         decision: Decision,
         by: Option<Attribution>,
         cx: &mut Context<'a, '_>,

@@ -18,23 +18,24 @@ mod shape;
 mod slowest;
 mod span_field;
 
-use self::builder::Builder;
+use self::builder::PolicyBuilder;
 pub use self::builder::{Needs, PolicyList};
 pub use self::candidate::{Budget, Candidate, Occasion, Spending, TraceSize};
 pub use self::listed::{Effect, ListedPolicy};
-pub use self::reason::{Cause, Inquiry, Reason, Why};
+pub use self::reason::{Inquiry, MissCause, MissReason, Why};
 use super::decision::Vote;
+pub use super::origin::SpanOrigin;
 use super::seen_attributes::SeenAttributes;
 use super::summary::{Slot, TraceSummary};
 use crate::config::Node;
-use crate::otlp::{Resource, Scope, Span};
+use crate::otlp::Span;
 use crate::report::Counters;
 use crate::{ConfigError, Warning};
 
-type Build = fn(&Node, &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError>;
+type BuildPolicy = fn(&Node, &mut PolicyBuilder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError>;
 
 /// A policy's settings stand under the name of its type.
-const TYPES: &[(&str, Build)] = &[
+const TYPES: &[(&str, BuildPolicy)] = &[
     ("always_sample", chance::always),
     ("probabilistic", chance::probabilistic),
     ("adaptive", adaptive::build),
@@ -68,11 +69,11 @@ const TYPES: &[(&str, Build)] = &[
 /// Unless a policy says otherwise, each call is passed on to its sub-policies.
 pub trait Policy: Explain + Send {
     /// The spans that come next have this resource and scope.
-    fn enter(&mut self, origin: &Origin<'_, '_>) {
+    fn enter(&mut self, origin: &SpanOrigin<'_, '_>) {
         self.sub_policies_mut().iter_mut().for_each(|sub| sub.policy.enter(origin));
     }
 
-    fn observe(&mut self, span: &Span<'_>, origin: &Origin<'_, '_>, summary: &mut TraceSummary) {
+    fn observe(&mut self, span: &Span<'_>, origin: &SpanOrigin<'_, '_>, summary: &mut TraceSummary) {
         self.sub_policies_mut().iter_mut().for_each(|sub| sub.policy.observe(span, origin, summary));
     }
 
@@ -132,19 +133,9 @@ pub trait Explain {
     }
 
     /// The sub-policies that have a budget and have kept nothing, each with the reason if that is the budget.
-    fn starved(&self) -> Vec<(&NamedPolicy, Option<Reason>)> {
+    fn starved(&self) -> Vec<(&NamedPolicy, Option<MissReason>)> {
         Vec::new()
     }
-}
-
-/// Where a span comes from.
-pub struct Origin<'a, 'b> {
-    pub resource: &'b Resource<'a>,
-    pub scope: &'b Scope<'a>,
-    /// The resource's size as protobuf.
-    pub bytes: usize,
-    /// Each span's part of the size of its resource and scope.
-    pub bytes_a_span: usize,
 }
 
 /// A policy with its name, and how often it has matched.

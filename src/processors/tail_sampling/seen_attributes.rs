@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use super::policy::Origin;
+use super::origin::SpanOrigin;
 use crate::hash::{IndexMap, Seed};
 use crate::otlp::{Attributes, Span};
 use crate::wording::misspelt;
@@ -17,10 +17,10 @@ const EVERY: u64 = 61;
 const RENEW_AFTER: u64 = 1_000_000;
 
 const MAX_KEYS: usize = 1000;
-const LONGEST_KEY: usize = 120;
+const MAX_KEY_LENGTH: usize = 120;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Place {
+pub enum KeyPlace {
     /// Where attribute policies look.
     SpanOrResource,
     Event,
@@ -29,7 +29,7 @@ pub enum Place {
 
 /// The last time that a key was seen.
 struct Sighting {
-    place: Place,
+    place: KeyPlace,
     type_name: &'static str,
     span: u64,
 }
@@ -54,11 +54,11 @@ impl SeenAttributes {
         }
     }
 
-    pub fn enter(&mut self, origin: &Origin<'_, '_>) {
+    pub fn enter(&mut self, origin: &SpanOrigin<'_, '_>) {
         self.from_vllm = origin.resource.attributes.iter().any(|(key, _)| key.starts_with(b"vllm."));
     }
 
-    pub fn observe(&mut self, span: &Span<'_>, origin: &Origin<'_, '_>) {
+    pub fn observe(&mut self, span: &Span<'_>, origin: &SpanOrigin<'_, '_>) {
         self.spans += 1;
         self.vllm_spans += u64::from(self.from_vllm || span.name == "llm_request");
         let age = self.spans % RENEW_AFTER;
@@ -66,15 +66,15 @@ impl SeenAttributes {
             self.keys.clear();
         }
         if age < FIRST_SPANS || age.is_multiple_of(EVERY) {
-            self.note(&span.attributes, Place::SpanOrResource);
-            self.note(&origin.resource.attributes, Place::SpanOrResource);
-            self.note(&origin.scope.attributes, Place::Scope);
-            span.events.iter().for_each(|event| self.note(&event.attributes, Place::Event));
+            self.note(&span.attributes, KeyPlace::SpanOrResource);
+            self.note(&origin.resource.attributes, KeyPlace::SpanOrResource);
+            self.note(&origin.scope.attributes, KeyPlace::Scope);
+            span.events.iter().for_each(|event| self.note(&event.attributes, KeyPlace::Event));
         }
     }
 
-    fn note(&mut self, attributes: &Attributes<'_>, place: Place) {
-        for (key, value) in attributes.iter().take(MAX_KEYS).filter(|(key, _)| key.len() <= LONGEST_KEY) {
+    fn note(&mut self, attributes: &Attributes<'_>, place: KeyPlace) {
+        for (key, value) in attributes.iter().take(MAX_KEYS).filter(|(key, _)| key.len() <= MAX_KEY_LENGTH) {
             let Ok(key) = str::from_utf8(key) else { continue };
             let sighting = Sighting { place, type_name: value.type_name(), span: self.spans };
             if let Some(last) = self.keys.get_mut(key) {
@@ -94,7 +94,7 @@ impl SeenAttributes {
         self.has_vllm() && self.vllm_spans == self.spans
     }
 
-    pub fn place_of(&self, key: &str) -> Option<Place> {
+    pub fn place_of(&self, key: &str) -> Option<KeyPlace> {
         self.keys.get(key).map(|last| last.place)
     }
 
@@ -110,7 +110,7 @@ impl SeenAttributes {
     /// Another key, seen where policies look, that `key` could be a mistake for.
     pub fn nearest(&self, key: &str) -> Option<String> {
         let others =
-            self.keys.iter().filter(|(own, last)| last.place == Place::SpanOrResource && *own != key);
+            self.keys.iter().filter(|(own, last)| last.place == KeyPlace::SpanOrResource && *own != key);
         let search = || misspelt(key, others.map(|(own, _)| own.as_str())).map(str::to_owned);
         self.nearest.try_borrow_mut().ok()?.entry(key.to_owned()).or_insert_with(search).clone()
     }

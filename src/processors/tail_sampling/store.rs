@@ -21,7 +21,7 @@ const LEFT_OUT_BYTES: usize = 18 + 3;
 
 const GUESSES: usize = 251;
 
-pub struct Store {
+pub struct SpanStore {
     dictionary: Dictionary,
     /// Of the spans that are arriving.
     resource: Handle,
@@ -49,7 +49,7 @@ pub struct LeavingSpans {
     taken: usize,
 }
 
-struct Record<'s> {
+struct StoredRecord<'s> {
     resource: Handle,
     scope: Handle,
     keys: Handle,
@@ -61,18 +61,18 @@ impl LeavingSpans {
         self.taken >= self.records.len()
     }
 
-    fn next(&mut self) -> Option<Record<'_>> {
+    fn next(&mut self) -> Option<StoredRecord<'_>> {
         let start = std::mem::replace(&mut self.taken, self.records.len());
         let mut reader = Reader::new(self.records.get(start..).filter(|rest| !rest.is_empty())?);
         let mut handle = || reader.bare_varint().ok().map(|number| Handle(number as u32));
         let (resource, scope, keys) = (handle()?, handle()?, handle()?);
         let body = reader.bare_bytes().ok()?;
         self.taken = start + reader.position();
-        Some(Record { resource, scope, keys, body })
+        Some(StoredRecord { resource, scope, keys, body })
     }
 }
 
-impl Store {
+impl SpanStore {
     pub fn new(seed: Seed) -> Self {
         let mut dictionary = Dictionary::new(seed);
         let (resource, scope) = (dictionary.add(&[]), dictionary.add(&[]));
@@ -200,7 +200,7 @@ impl Store {
         }
     }
 
-    fn free(&mut self, record: &Record<'_>) {
+    fn free(&mut self, record: &StoredRecord<'_>) {
         for handle in [record.resource, record.scope, record.keys] {
             self.dictionary.release(handle);
         }

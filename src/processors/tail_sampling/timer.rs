@@ -12,20 +12,20 @@ pub struct Timer {
     /// With none, the timer never runs.
     wait: Option<Duration>,
     /// By handle.
-    links: Vec<Link>,
+    links: Vec<TimerLink>,
     first: u32,
     last: u32,
     len: usize,
 }
 
 #[derive(Clone, Copy)]
-struct Link {
+struct TimerLink {
     started: Timestamp,
     previous: u32,
     next: u32,
 }
 
-const STOPPED: Link = Link { started: Timestamp(0), previous: END, next: END };
+const STOPPED: TimerLink = TimerLink { started: Timestamp(0), previous: END, next: END };
 
 impl Timer {
     pub fn new(wait: Option<Duration>) -> Self {
@@ -64,7 +64,7 @@ impl Timer {
             self.links.resize(handle.index() + 1, STOPPED);
         }
         if let Some(link) = self.links.get_mut(handle.index()) {
-            *link = Link { started: now, previous: self.last, next: END };
+            *link = TimerLink { started: now, previous: self.last, next: END };
         }
         *self.links.get_mut(self.last as usize).map_or(&mut self.first, |last| &mut last.next) = handle.0;
         self.last = handle.0;
@@ -73,7 +73,7 @@ impl Timer {
 
     #[inline]
     pub fn stop(&mut self, handle: Handle) {
-        let Some(Link { previous, next, .. }) = self.running(handle) else { return };
+        let Some(TimerLink { previous, next, .. }) = self.running(handle) else { return };
         *self.links.get_mut(previous as usize).map_or(&mut self.first, |link| &mut link.next) = next;
         *self.links.get_mut(next as usize).map_or(&mut self.last, |link| &mut link.previous) = previous;
         if let Some(link) = self.links.get_mut(handle.index()) {
@@ -83,7 +83,7 @@ impl Timer {
     }
 
     #[inline]
-    fn running(&self, handle: Handle) -> Option<Link> {
+    fn running(&self, handle: Handle) -> Option<TimerLink> {
         self.links.get(handle.index()).copied().filter(|link| link.previous != END || self.first == handle.0)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::config::Wait;
+use super::config::DecisionWait;
 use super::decision::{Attribution, Decision};
 use super::store::StoredSpans;
 use super::summary::TraceSummary;
@@ -10,7 +10,7 @@ use crate::Timestamp;
 
 pub struct Trace {
     pub summary: TraceSummary,
-    pub arrivals: Arrivals,
+    pub arrivals: ArrivalTimes,
     pub stage: TraceStage,
 }
 
@@ -36,7 +36,7 @@ pub struct HeldSpans {
 }
 
 /// When its spans came. The later times are in milliseconds after the first.
-pub struct Arrivals {
+pub struct ArrivalTimes {
     pub first: Timestamp,
     latest: u32,
     root: u32,
@@ -48,7 +48,7 @@ impl Trace {
     pub fn new(stage: TraceStage, now: Timestamp) -> Self {
         Self {
             summary: TraceSummary::default(),
-            arrivals: Arrivals { first: now, latest: 0, root: NO_ROOT },
+            arrivals: ArrivalTimes { first: now, latest: 0, root: NO_ROOT },
             stage,
         }
     }
@@ -63,7 +63,7 @@ impl TraceStage {
     }
 }
 
-impl Arrivals {
+impl ArrivalTimes {
     /// Says whether this is the trace's first root span.
     pub fn add(&mut self, is_root: bool, now: Timestamp) -> bool {
         self.latest = (now.0.saturating_sub(self.first.0) / 1_000_000).min((NO_ROOT - 1).into()) as u32;
@@ -75,11 +75,11 @@ impl Arrivals {
     }
 
     /// How long this wait has been running.
-    pub fn elapsed(&self, wait: Wait, now: Timestamp) -> Option<Duration> {
+    pub fn elapsed(&self, wait: DecisionWait, now: Timestamp) -> Option<Duration> {
         let start = match wait {
-            Wait::FirstSpan => 0,
-            Wait::Root => Some(self.root).filter(|&root| root != NO_ROOT)?,
-            Wait::Idle => self.latest,
+            DecisionWait::FirstSpan => 0,
+            DecisionWait::Root => Some(self.root).filter(|&root| root != NO_ROOT)?,
+            DecisionWait::Idle => self.latest,
         };
         Some(now.since(self.first + Duration::from_millis(start.into())))
     }

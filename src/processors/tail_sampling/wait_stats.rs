@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::config::{SamplerConfig, Wait};
-use super::trace::Arrivals;
+use super::config::{DecisionWait, SamplerConfig};
+use super::trace::ArrivalTimes;
 use crate::report::Counters;
 use crate::wording::{counted, rounded};
 use crate::{Timestamp, Warning};
@@ -39,13 +39,13 @@ impl WaitStats {
     pub fn late_span(
         &mut self,
         is_kept_alone: bool,
-        arrivals: &Arrivals,
+        arrivals: &ArrivalTimes,
         config: &SamplerConfig,
         now: Timestamp,
     ) {
         self.late += 1;
         self.late_alone += u64::from(is_kept_alone);
-        for (wait, needed) in Wait::ALL.into_iter().zip(&mut self.needed) {
+        for (wait, needed) in DecisionWait::ALL.into_iter().zip(&mut self.needed) {
             let too_long = |elapsed: &Duration| config.wait(wait).is_some_and(|limit| *elapsed >= limit);
             *needed = (*needed).max(arrivals.elapsed(wait, now).filter(too_long));
         }
@@ -53,7 +53,7 @@ impl WaitStats {
 
     /// The settings that would have kept every trace whole, in seconds.
     fn better_waits(&self) -> impl Iterator<Item = (&'static str, u64)> {
-        Wait::ALL
+        DecisionWait::ALL
             .into_iter()
             .zip(self.needed)
             .filter_map(|(wait, needed)| Some((wait.key(), needed?.as_secs() + 1)))
@@ -122,7 +122,7 @@ impl WaitStats {
             none if none.is_empty() => {
                 "the waits are long enough; these traces were decided early, at a limit or a drain".to_owned()
             }
-            better if config.wait(Wait::Root).or(config.wait(Wait::Idle)).is_some() => {
+            better if config.wait(DecisionWait::Root).or(config.wait(DecisionWait::Idle)).is_some() => {
                 format!("{better} would have kept these traces whole")
             }
             better => format!(

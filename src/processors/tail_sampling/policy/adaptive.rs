@@ -11,7 +11,8 @@ use std::time::Duration;
 use self::rate::{Demand, FadingCount, WINDOW, seconds_held};
 use super::group_by::GroupBy;
 use super::{
-    Builder, Candidate, Explain, Inquiry, Origin, Policy, SeenAttributes, Spending, TraceSummary, Vote, Why,
+    Candidate, Explain, Inquiry, Policy, PolicyBuilder, SeenAttributes, SpanOrigin, Spending, TraceSummary,
+    Vote, Why,
 };
 use crate::config::Node;
 use crate::otlp::Span;
@@ -82,7 +83,7 @@ struct PendingVote {
     keeps: bool,
 }
 
-pub fn build(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+pub fn build(node: &Node, builder: &mut PolicyBuilder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     if let Some(kind) = builder.enclosing().find(|kind| *kind != "and") {
         return Err(node.error(format_args!(
             "adaptive cannot stand inside {kind}, where its budget would mean nothing; list it as a policy of its own"
@@ -141,7 +142,7 @@ impl Adaptive {
 }
 
 impl Policy for Adaptive {
-    fn observe(&mut self, span: &Span<'_>, origin: &Origin<'_, '_>, summary: &mut TraceSummary) {
+    fn observe(&mut self, span: &Span<'_>, origin: &SpanOrigin<'_, '_>, summary: &mut TraceSummary) {
         self.groups.observe(span, origin, summary);
     }
 

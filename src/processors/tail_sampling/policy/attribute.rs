@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use regex::bytes::Regex;
 
 use super::evidence::{Commonest, Misses, Range, missing_key};
-use super::{Builder, Candidate, Cause, Explain, Inquiry, Origin, Policy, Slot, TraceSummary, Vote, Why};
+use super::{
+    Candidate, Explain, Inquiry, MissCause, Policy, PolicyBuilder, Slot, SpanOrigin, TraceSummary, Vote, Why,
+};
 use crate::ConfigError;
 use crate::config::{Node, Table};
 use crate::otlp::{Span, Value};
@@ -52,8 +54,8 @@ struct Evidence {
 
 fn read<T: ValueTest + 'static>(
     node: &Node,
-    builder: &mut Builder<'_, '_>,
-    read_test: impl FnOnce(&mut Table<'_>, &str, &mut Builder<'_, '_>) -> Result<T, ConfigError>,
+    builder: &mut PolicyBuilder<'_, '_>,
+    read_test: impl FnOnce(&mut Table<'_>, &str, &mut PolicyBuilder<'_, '_>) -> Result<T, ConfigError>,
 ) -> Result<Box<dyn Policy>, ConfigError> {
     node.table(|table| {
         let key_node: &Node = table.required("key")?;
@@ -126,7 +128,7 @@ impl<T: ValueTest> AttributePolicy<T> {
         };
         let seen = format!("{} was on {}", plain(&self.key), counted(*wrong_type, places));
         Why::because(
-            Cause::WrongType,
+            MissCause::WrongType,
             format!("{seen}, with type {found} where this policy needs {}{values}", T::TYPE),
             help,
         )
@@ -134,13 +136,13 @@ impl<T: ValueTest> AttributePolicy<T> {
 }
 
 impl<T: ValueTest> Policy for AttributePolicy<T> {
-    fn enter(&mut self, origin: &Origin<'_, '_>) {
+    fn enter(&mut self, origin: &SpanOrigin<'_, '_>) {
         let value = origin.resource.attributes.get(&self.key);
         self.evidence.on_resources |= value.is_some();
         self.resource_passes = value.is_some_and(|value| self.passes(value));
     }
 
-    fn observe(&mut self, span: &Span<'_>, _: &Origin<'_, '_>, summary: &mut TraceSummary) {
+    fn observe(&mut self, span: &Span<'_>, _: &SpanOrigin<'_, '_>, summary: &mut TraceSummary) {
         let value = span.attributes.get(&self.key);
         if value.is_some_and(|value| self.passes(value)) || self.resource_passes {
             summary.hit(self.slot);
@@ -169,7 +171,7 @@ impl<T: ValueTest> Explain for AttributePolicy<T> {
                 plain(&self.key)
             );
             Why::because(
-                Cause::NoSuchValue,
+                MissCause::NoSuchValue,
                 evidence,
                 "one span or resource with the value is enough; narrow the values",
             )
@@ -205,7 +207,7 @@ struct Bounds {
     max: f64,
 }
 
-pub fn numeric(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+pub fn numeric(node: &Node, builder: &mut PolicyBuilder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     read(node, builder, |table, key, builder| {
         let given = [table.optional::<f64>("min_value")?, table.optional("max_value")?];
         let bounds = match given {
@@ -275,7 +277,7 @@ impl ValueTest for Bounds {
         let help = help
             .unwrap_or_else(|| "move the bounds into that range, and check the attribute's unit".to_owned());
         Why::because(
-            Cause::OutOfRange,
+            MissCause::OutOfRange,
             format!("{seen}, {}; {}", evidence.numbers, bounds.join(" and ")),
             help,
         )
@@ -287,7 +289,7 @@ enum Strings {
     Patterns(Vec<Regex>),
 }
 
-pub fn string(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+pub fn string(node: &Node, builder: &mut PolicyBuilder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     read(node, builder, |table, key, builder| {
         // The Collector caches what its patterns have matched.
         table.optional::<i64>("cache_max_size")?;
@@ -342,11 +344,11 @@ impl ValueTest for Strings {
                 }
             }
         };
-        Why::because(Cause::NoSuchValue, format!("{seen}; {}", evidence.texts), help)
+        Why::because(MissCause::NoSuchValue, format!("{seen}; {}", evidence.texts), help)
     }
 }
 
-pub fn boolean(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+pub fn boolean(node: &Node, builder: &mut PolicyBuilder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     read(node, builder, |table, _, _| table.or_default::<bool>("value"))
 }
 
@@ -359,6 +361,6 @@ impl ValueTest for bool {
 
     fn explain(&self, _: &str, seen: String, _: &Evidence) -> Why {
         let help = format!("if {self} is rare, say `expect: rare`");
-        Why::because(Cause::NoSuchValue, format!("{seen}, always {}", !self), help)
+        Why::because(MissCause::NoSuchValue, format!("{seen}, always {}", !self), help)
     }
 }

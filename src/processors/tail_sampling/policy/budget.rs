@@ -1,7 +1,7 @@
 //! Policies that keep traces for as long as a token bucket lasts.
 
 use super::evidence::Range;
-use super::{Budget, Builder, Candidate, Cause, Explain, Inquiry, Policy, TraceSize, Vote, Why};
+use super::{Budget, Candidate, Explain, Inquiry, MissCause, Policy, PolicyBuilder, TraceSize, Vote, Why};
 use crate::config::Node;
 use crate::{ConfigError, Timestamp};
 
@@ -16,17 +16,17 @@ struct Bucket {
     refused: Range,
 }
 
-pub fn spans(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+pub fn spans(node: &Node, builder: &mut PolicyBuilder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     read(node, builder, "spans_per_second", |size| size.spans)
 }
 
-pub fn bytes(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+pub fn bytes(node: &Node, builder: &mut PolicyBuilder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     read(node, builder, "bytes_per_second", |size| size.bytes)
 }
 
 fn read(
     node: &Node,
-    builder: &Builder<'_, '_>,
+    builder: &PolicyBuilder<'_, '_>,
     rate_key: &'static str,
     cost: fn(TraceSize) -> u32,
 ) -> Result<Box<dyn Policy>, ConfigError> {
@@ -75,7 +75,7 @@ impl Explain for Bucket {
         match refused.get() {
             // Running dry is what a limiter is for.
             Some((least, most)) if least > *capacity || *per_second == 0.0 => Why::because(
-                Cause::NoBudget,
+                MissCause::NoBudget,
                 format!(
                     "traces cost {refused}; {rate_key} is {per_second}, and burst_capacity is {capacity}"
                 ),

@@ -33,7 +33,7 @@ pub struct Needs {
 }
 
 /// What policies are built with.
-pub struct Builder<'b, 's> {
+pub struct PolicyBuilder<'b, 's> {
     pub setup: &'b mut Setup<'s>,
     pub config: &'b SamplerConfig,
     pub needs: Needs,
@@ -50,8 +50,17 @@ pub struct Builder<'b, 's> {
 impl PolicyList {
     pub fn read(list: &Node, config: &SamplerConfig, setup: &mut Setup<'_>) -> Result<Self, ConfigError> {
         let (needs, path, name) = Default::default();
-        let mut builder =
-            Builder { setup, config, needs, path, name, is_shadow: false, salt: None, slots: 0, policies: 0 };
+        let mut builder = PolicyBuilder {
+            setup,
+            config,
+            needs,
+            path,
+            name,
+            is_shadow: false,
+            salt: None,
+            slots: 0,
+            policies: 0,
+        };
         let mut names = BTreeSet::new();
         let read = |node: &Node| {
             node.table(|table| {
@@ -73,7 +82,7 @@ impl PolicyList {
     }
 }
 
-impl Builder<'_, '_> {
+impl PolicyBuilder<'_, '_> {
     pub fn slot(&mut self) -> Slot {
         self.slots += 1;
         Slot(self.slots - 1)

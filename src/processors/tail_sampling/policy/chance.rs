@@ -1,7 +1,7 @@
 //! Policies that do not look at the spans.
 
 use super::super::summary::Salt;
-use super::{Builder, Candidate, Cause, Explain, Inquiry, Policy, Vote, Why};
+use super::{Candidate, Explain, Inquiry, MissCause, Policy, PolicyBuilder, Vote, Why};
 use crate::ConfigError;
 use crate::config::Node;
 use crate::probability::Threshold;
@@ -10,7 +10,7 @@ use crate::wording::rounded;
 
 struct Always;
 
-pub fn always(node: &Node, _: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+pub fn always(node: &Node, _: &mut PolicyBuilder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     node.table(|_| Ok(Box::new(Always) as _))
 }
 
@@ -38,7 +38,10 @@ struct Probabilistic {
     salt: Salt,
 }
 
-pub fn probabilistic(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+pub fn probabilistic(
+    node: &Node,
+    builder: &mut PolicyBuilder<'_, '_>,
+) -> Result<Box<dyn Policy>, ConfigError> {
     node.table(|table| {
         let percent: f64 = table.or_default("sampling_percentage")?;
         let share = Threshold::of_probability((percent / 100.0).min(1.0), Threshold::FULL_PRECISION);
@@ -65,7 +68,7 @@ impl Explain for Probabilistic {
         let expected = inquiry.traces as f64 * self.percent / 100.0;
         if self.percent <= 0.0 {
             Why::because(
-                Cause::NoBudget,
+                MissCause::NoBudget,
                 "sampling_percentage is 0",
                 "set it above 0; 10 means one trace in ten",
             )
@@ -77,7 +80,7 @@ impl Explain for Probabilistic {
                 rounded(self.percent)
             );
             Why::because(
-                Cause::NoSuchValue,
+                MissCause::NoSuchValue,
                 evidence,
                 "give traces random ids; if another sampler stands before this one, change hash_salt",
             )

@@ -1,6 +1,8 @@
 //! `composite`: sub-policies in order, each with its share of a budget of spans per second.
 
-use super::{Budget, Builder, Candidate, Cause, Explain, Inquiry, NamedPolicy, Policy, Reason, Vote, Why};
+use super::{
+    Budget, Candidate, Explain, Inquiry, MissCause, MissReason, NamedPolicy, Policy, PolicyBuilder, Vote, Why,
+};
 use crate::config::{Node, Table};
 use crate::wording::{counted, quoted};
 use crate::{ConfigError, Warning};
@@ -24,7 +26,7 @@ struct Allocation {
     smallest_refused: Option<u64>,
 }
 
-pub fn build(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+pub fn build(node: &Node, builder: &mut PolicyBuilder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     node.table(|table| {
         let spans_per_second: u64 = table.required("max_total_spans_per_second")?;
         let mut policies = builder.sub_policies(table, "composite_sub_policy")?;
@@ -65,7 +67,7 @@ fn position(policies: &[NamedPolicy], name: &Node) -> Result<usize, ConfigError>
 fn put_in_order(
     policies: &mut [NamedPolicy],
     table: &mut Table<'_>,
-    builder: &mut Builder<'_, '_>,
+    builder: &mut PolicyBuilder<'_, '_>,
 ) -> Result<(), ConfigError> {
     let Some(order) = table.node("policy_order") else { return Ok(()) };
     order.items()?.iter().try_for_each(|name| position(policies, name).map(drop))?;
@@ -82,7 +84,7 @@ fn put_in_order(
 
 impl Allocation {
     /// Why its sub-policy kept nothing, if that did match.
-    fn refusal(&self, sub: &NamedPolicy) -> Option<Reason> {
+    fn refusal(&self, sub: &NamedPolicy) -> Option<MissReason> {
         let evidence = format!(
             "{} matched {}, the smallest of {}; its share is {} a second",
             quoted(&sub.name),
@@ -91,7 +93,7 @@ impl Allocation {
             counted(self.spans_per_second, "span"),
         );
         let help = "raise max_total_spans_per_second, or its percent in rate_allocation";
-        Some(Reason::new(Cause::NoBudget, evidence, help))
+        Some(MissReason::new(MissCause::NoBudget, evidence, help))
     }
 }
 
@@ -171,7 +173,7 @@ impl Explain for Composite {
         self.policies.iter().any(|sub| sub.policy.is_meant_to_match_all())
     }
 
-    fn starved(&self) -> Vec<(&NamedPolicy, Option<Reason>)> {
+    fn starved(&self) -> Vec<(&NamedPolicy, Option<MissReason>)> {
         let starved =
             self.policies.iter().zip(&self.allocations).filter(|(_, allocation)| allocation.kept == 0);
         starved.map(|(sub, allocation)| (sub, allocation.refusal(sub))).collect()

@@ -2,8 +2,8 @@
 
 use super::evidence::missing_key;
 use super::{
-    Builder, Candidate, Cause, Explain, Inquiry, Origin, Policy, SeenAttributes, Slot, TraceSummary, Vote,
-    Why,
+    Candidate, Explain, Inquiry, MissCause, Policy, PolicyBuilder, SeenAttributes, Slot, SpanOrigin,
+    TraceSummary, Vote, Why,
 };
 use crate::config::Node;
 use crate::otlp::Span;
@@ -23,7 +23,7 @@ struct ConditionPolicy {
     misses: u64,
 }
 
-pub fn build(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+pub fn build(node: &Node, builder: &mut PolicyBuilder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     node.table(|table| {
         let mode = table.or("error_mode", ErrorMode::Ignore)?;
         let (mut lists, mut conditions) = (Vec::new(), 0);
@@ -51,7 +51,7 @@ pub fn build(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Polic
 }
 
 impl Policy for ConditionPolicy {
-    fn observe(&mut self, span: &Span<'_>, origin: &Origin<'_, '_>, summary: &mut TraceSummary) {
+    fn observe(&mut self, span: &Span<'_>, origin: &SpanOrigin<'_, '_>, summary: &mut TraceSummary) {
         if summary.was_hit(self.slot) || summary.was_hit(self.void) {
             return;
         }
@@ -97,13 +97,13 @@ impl Explain for ConditionPolicy {
         let evidence = if seen.is_empty() { evidence } else { format!("{evidence}; {}", seen.join(", ")) };
         if self.lists.iter().any(|list| list.errors() > 0) || self.last_error.is_some() {
             return Why::because(
-                Cause::WrongType,
+                MissCause::WrongType,
                 evidence,
                 "a condition failed on some spans; see the ottl_error warning",
             );
         }
         Why::because(
-            Cause::NoSuchValue,
+            MissCause::NoSuchValue,
             evidence,
             "check values and units; between unlike types, such as \"3\" and 3, only != holds",
         )

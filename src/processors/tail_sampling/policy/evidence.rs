@@ -1,8 +1,8 @@
 //! What a policy saw in place of a match, in bounded memory.
 
-use super::super::seen_attributes::{Place, SeenAttributes};
+use super::super::seen_attributes::{KeyPlace, SeenAttributes};
 use super::super::sketch::Sketch;
-use super::{Cause, Why};
+use super::{MissCause, Why};
 use crate::genai::content;
 use crate::wording::{plain, quoted, rounded};
 
@@ -93,7 +93,7 @@ impl Misses {
 
 const MAX_VALUES: usize = 16;
 const VALUES_SHOWN: usize = 5;
-const LONGEST_VALUE: usize = 120;
+const MAX_VALUE_LENGTH: usize = 120;
 
 /// The commonest values of an attribute, by the space-saving algorithm.
 pub struct Commonest {
@@ -150,7 +150,7 @@ impl Commonest {
         let is_label =
             || value.len() <= 40 && value.iter().all(|c| c.is_ascii_alphanumeric() || b"-_./:".contains(c));
         if self.privacy == Privacy::Content
-            || value.len() > LONGEST_VALUE
+            || value.len() > MAX_VALUE_LENGTH
             || (self.privacy == Privacy::Unknown && !is_label())
         {
             return;
@@ -209,15 +209,15 @@ pub fn missing_key(key: &str, seen: &SeenAttributes, seen_before: bool) -> Why {
              OTEL_RESOURCE_ATTRIBUTES=gen_ai.request.model=<name>"
                 .to_owned()
         }
-        (Some(Place::Event), _) => {
+        (Some(KeyPlace::Event), _) => {
             "it is on span events; ottl_condition can test those, under `spanevent`".to_owned()
         }
-        (Some(Place::Scope), _) => "it is on scopes; ottl_condition can test scope.attributes".to_owned(),
+        (Some(KeyPlace::Scope), _) => "it is on scopes; ottl_condition can test scope.attributes".to_owned(),
         (_, Some(nearest)) => format!("the nearest key that was seen is {}", plain(nearest)),
         (_, None) => {
             "no key like it was seen; check that the sender sets it, and no earlier processor removes it"
                 .to_owned()
         }
     };
-    Why::because(Cause::KeyNeverSeen, evidence, help)
+    Why::because(MissCause::KeyNeverSeen, evidence, help)
 }

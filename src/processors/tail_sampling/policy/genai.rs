@@ -2,8 +2,8 @@
 
 use super::evidence::{Misses, missing_key};
 use super::{
-    Builder, Candidate, Cause, Explain, Inquiry, Origin, Policy, SeenAttributes, Slot, TraceSummary, Vote,
-    Why,
+    Candidate, Explain, Inquiry, MissCause, Policy, PolicyBuilder, SeenAttributes, Slot, SpanOrigin,
+    TraceSummary, Vote, Why,
 };
 use crate::ConfigError;
 use crate::config::Node;
@@ -42,12 +42,12 @@ const MEASURES: [UsageMeasure; 2] = [
         of: cost_of,
         absent: |seen| match seen.has_vllm() {
             true => Why::because(
-                Cause::KeyNeverSeen,
+                MissCause::KeyNeverSeen,
                 "no span had a cost; vLLM's spans name no model",
                 "set `model` in a genai processor and its price in genai_cost, both before the sampler",
             ),
             false => Why::because(
-                Cause::KeyNeverSeen,
+                MissCause::KeyNeverSeen,
                 "no span had a cost",
                 "put genai and genai_cost before the sampler",
             ),
@@ -55,7 +55,7 @@ const MEASURES: [UsageMeasure; 2] = [
     },
 ];
 
-pub fn usage(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+pub fn usage(node: &Node, builder: &mut PolicyBuilder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     builder.needs_whole_traces(node, "genai_usage")?;
     builder.needs.calls = true;
     node.table(|table| {
@@ -74,7 +74,7 @@ pub fn usage(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Polic
 }
 
 impl Policy for UsagePolicy {
-    fn observe(&mut self, span: &Span<'_>, _: &Origin<'_, '_>, summary: &mut TraceSummary) {
+    fn observe(&mut self, span: &Span<'_>, _: &SpanOrigin<'_, '_>, summary: &mut TraceSummary) {
         for UsageBound { measure, least, slot, .. } in &self.0 {
             if (measure.of)(span)
                 .is_some_and(|more| summary.fold(*slot, more, |sum, more| sum + more) >= *least)
@@ -106,7 +106,7 @@ impl Explain for UsagePolicy {
         let evidence =
             format!("traces came to {} {unit}; {key} is {}", total.misses.range, rounded(total.least));
         Why::because(
-            Cause::OutOfRange,
+            MissCause::OutOfRange,
             evidence,
             total.misses.suggestion(key).unwrap_or_else(|| format!("lower {key}")),
         )
@@ -114,23 +114,23 @@ impl Explain for UsagePolicy {
 }
 
 /// The same tool with the same arguments. It compares fingerprints, so it works after redaction.
-struct ToolLoop {
+struct ToolLoopPolicy {
     repeats: u32,
     slot: Slot,
     most_repeats: u32,
 }
 
-pub fn tool_loop(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+pub fn tool_loop(node: &Node, builder: &mut PolicyBuilder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     builder.needs_whole_traces(node, "tool_loop")?;
     builder.needs.calls = true;
     match node.table(|table| table.or("min_repeats", crate::genai::LOOP_REPEATS))? {
         ..2 => Err(node.error("min_repeats must be 2 or more")),
-        repeats => Ok(Box::new(ToolLoop { repeats, slot: builder.slot(), most_repeats: 0 })),
+        repeats => Ok(Box::new(ToolLoopPolicy { repeats, slot: builder.slot(), most_repeats: 0 })),
     }
 }
 
-impl Policy for ToolLoop {
-    fn observe(&mut self, span: &Span<'_>, _: &Origin<'_, '_>, summary: &mut TraceSummary) {
+impl Policy for ToolLoopPolicy {
+    fn observe(&mut self, span: &Span<'_>, _: &SpanOrigin<'_, '_>, summary: &mut TraceSummary) {
         let repeats = span.notes.tool_repeats;
         self.most_repeats = self.most_repeats.max(repeats);
         if repeats >= self.repeats {
@@ -143,16 +143,16 @@ impl Policy for ToolLoop {
     }
 }
 
-impl Explain for ToolLoop {
+impl Explain for ToolLoopPolicy {
     fn explain(&self, inquiry: &Inquiry<'_>) -> Why {
         match self.most_repeats {
             0 => Why::because(
-                Cause::KeyNeverSeen,
+                MissCause::KeyNeverSeen,
                 "no tool span had its arguments",
                 "have the library record tool arguments; genai_redact can still remove them before the sampler",
             ),
             most if most < self.repeats => Why::because(
-                Cause::OutOfRange,
+                MissCause::OutOfRange,
                 format!("no trace made one call more than {most} times; min_repeats is {}", self.repeats),
                 "that is what healthy agents do",
             ),

@@ -1,7 +1,7 @@
 //! `group_by`: sorts traces into a bounded number of groups, by the values of some attributes.
 
 use super::evidence::missing_key;
-use super::{Builder, Origin, SeenAttributes, Slot, TraceSummary, Why};
+use super::{PolicyBuilder, SeenAttributes, Slot, SpanOrigin, TraceSummary, Why};
 use crate::config::{Node, Table};
 use crate::hash::IndexMap;
 use crate::otlp::Span;
@@ -12,7 +12,7 @@ use crate::{ConfigError, Warning};
 
 /// Groups past this many are treated as one.
 const MAX_GROUPS: usize = 500;
-const LONGEST_LABEL: usize = 256;
+const MAX_LABEL_LENGTH: usize = 256;
 
 /// These two cannot be in UTF-8. One ends each label of a group's key, and one is the key of the rest.
 const END_OF_LABEL: u8 = 0xff;
@@ -33,7 +33,7 @@ struct GroupKey {
 }
 
 impl<T: Default> GroupBy<T> {
-    pub fn read(table: &mut Table<'_>, builder: &mut Builder<'_, '_>) -> Result<Self, ConfigError> {
+    pub fn read(table: &mut Table<'_>, builder: &mut PolicyBuilder<'_, '_>) -> Result<Self, ConfigError> {
         let mut keys = Vec::new();
         for node in table.or_default::<Vec<&Node>>("group_by")? {
             builder.setup.uses(node, Access::Reads, Key::Named(node.read()?));
@@ -42,12 +42,12 @@ impl<T: Default> GroupBy<T> {
         Ok(Self { keys, groups: builder.setup.options.seed.index_map(), overflows: 0 })
     }
 
-    pub fn observe(&mut self, span: &Span<'_>, origin: &Origin<'_, '_>, summary: &mut TraceSummary) {
+    pub fn observe(&mut self, span: &Span<'_>, origin: &SpanOrigin<'_, '_>, summary: &mut TraceSummary) {
         for GroupKey { name, slot, was_seen } in &mut self.keys {
             if let Some(value) = span.attributes.get(&name).or_else(|| origin.resource.attributes.get(&name))
             {
                 let label = stringify(value);
-                summary.add_label(*slot, label.get(..LONGEST_LABEL).unwrap_or(&label));
+                summary.add_label(*slot, label.get(..MAX_LABEL_LENGTH).unwrap_or(&label));
                 *was_seen = true;
             }
         }

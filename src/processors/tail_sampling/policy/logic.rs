@@ -2,7 +2,9 @@
 //! satisfy them.
 
 use super::super::seen_attributes::SeenAttributes;
-use super::{Builder, Candidate, Cause, Explain, Inquiry, NamedPolicy, Policy, Reason, Vote, Why};
+use super::{
+    Candidate, Explain, Inquiry, MissCause, MissReason, NamedPolicy, Policy, PolicyBuilder, Vote, Why,
+};
 use crate::ConfigError;
 use crate::config::Node;
 use crate::wording::{counted, quoted};
@@ -14,7 +16,7 @@ impl NamedPolicy {
         match self.policy.explain(&inquiry) {
             Why::Because(reason) => {
                 let evidence = format!("sub-policy {} failed: {}", quoted(&self.name), reason.evidence);
-                Why::Because(Reason { evidence, ..reason })
+                Why::Because(MissReason { evidence, ..reason })
             }
             other => other,
         }
@@ -28,14 +30,14 @@ struct All {
     is_drop: bool,
 }
 
-pub fn and(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+pub fn and(node: &Node, builder: &mut PolicyBuilder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     let mut policies = node.table(|table| builder.sub_policies(table, "and_sub_policy"))?;
     // A budget is shared among the traces that pass all the rest.
     policies.sort_by_key(|sub| sub.fills_budget);
     Ok(Box::new(All { policies, furthest: 0, is_drop: false }))
 }
 
-pub fn drop(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+pub fn drop(node: &Node, builder: &mut PolicyBuilder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     if builder.enclosing().next().is_some() {
         return Err(node.error("a drop policy cannot stand inside another; use `not` here"));
     }
@@ -88,7 +90,7 @@ impl Explain for All {
         let Some(failed) = self.policies.get(self.furthest) else { return Why::TooEarly };
         match failed.explain_within(inquiry) {
             Why::SpansMatched if self.furthest > 0 => Why::because(
-                Cause::NoSuchValue,
+                MissCause::NoSuchValue,
                 format!(
                     "sub-policy {} failed: it matches other traces, but none of the {} that passed those before it",
                     quoted(&failed.name),
@@ -108,7 +110,7 @@ impl Explain for All {
 
 struct Not(NamedPolicy);
 
-pub fn not(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+pub fn not(node: &Node, builder: &mut PolicyBuilder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     node.table(|table| Ok(Box::new(Not(builder.sub_policy(table.required("not_sub_policy")?)?)) as _))
 }
 
@@ -134,7 +136,7 @@ impl Explain for Not {
     fn explain(&self, _: &Inquiry<'_>) -> Why {
         let name = quoted(&self.0.name);
         Why::because(
-            Cause::NoSuchValue,
+            MissCause::NoSuchValue,
             format!("sub-policy {name} matched every trace"),
             format!("narrow {name}"),
         )

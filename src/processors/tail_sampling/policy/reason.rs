@@ -3,7 +3,7 @@
 use super::super::seen_attributes::SeenAttributes;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Cause {
+pub enum MissCause {
     KeyNeverSeen,
     WrongType,
     OutOfRange,
@@ -12,7 +12,7 @@ pub enum Cause {
     Vetoed,
 }
 
-impl Cause {
+impl MissCause {
     pub fn name(self) -> &'static str {
         match self {
             Self::KeyNeverSeen => "key_never_seen",
@@ -38,23 +38,23 @@ pub enum Why {
     TooEarly,
     /// Some spans did match: in traces that are waiting, or that this policy was not asked about.
     SpansMatched,
-    Because(Reason),
+    Because(MissReason),
 }
 
-pub struct Reason {
-    pub cause: Cause,
+pub struct MissReason {
+    pub cause: MissCause,
     pub evidence: String,
     pub help: String,
 }
 
-impl Reason {
-    pub fn new(cause: Cause, evidence: impl Into<String>, help: impl Into<String>) -> Self {
+impl MissReason {
+    pub fn new(cause: MissCause, evidence: impl Into<String>, help: impl Into<String>) -> Self {
         Self { cause, evidence: evidence.into(), help: help.into() }
     }
 }
 
 impl Why {
-    pub fn because(cause: Cause, evidence: impl Into<String>, help: impl Into<String>) -> Self {
-        Self::Because(Reason::new(cause, evidence, help))
+    pub fn because(cause: MissCause, evidence: impl Into<String>, help: impl Into<String>) -> Self {
+        Self::Because(MissReason::new(cause, evidence, help))
     }
 }

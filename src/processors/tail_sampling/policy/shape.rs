@@ -1,12 +1,12 @@
 //! Policies on how long and how large a trace is.
 
 use super::evidence::Misses;
-use super::{Builder, Candidate, Cause, Explain, Inquiry, Policy, TraceSummary, Vote, Why};
+use super::{Candidate, Explain, Inquiry, MissCause, Policy, PolicyBuilder, TraceSummary, Vote, Why};
 use crate::ConfigError;
 use crate::config::Node;
 
 /// A whole number that every trace has, between two bounds.
-struct Shape {
+struct ShapePolicy {
     measure: &'static ShapeMeasure,
     /// As configured. An upper bound of 0 is none.
     bounds: [u64; 2],
@@ -35,7 +35,7 @@ const SPAN_COUNT: ShapeMeasure = ShapeMeasure {
     wording: ["had", "spans"],
 };
 
-pub fn latency(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+pub fn latency(node: &Node, builder: &mut PolicyBuilder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     let shape = read(node, &LATENCY)?;
     if shape.bounds[1] > 0 {
         builder
@@ -44,24 +44,26 @@ pub fn latency(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Pol
     Ok(Box::new(shape))
 }
 
-pub fn span_count(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+pub fn span_count(node: &Node, builder: &mut PolicyBuilder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     builder.needs_whole_traces(node, "span_count")?;
     Ok(Box::new(read(node, &SPAN_COUNT)?))
 }
 
-fn read(node: &Node, measure: &'static ShapeMeasure) -> Result<Shape, ConfigError> {
+fn read(node: &Node, measure: &'static ShapeMeasure) -> Result<ShapePolicy, ConfigError> {
     let [lower, upper] = measure.keys;
     match node.table(|table| Ok([table.or_default(lower)?, table.or_default(upper)?]))? {
         [least, most] if most > 0 && least > most => {
             Err(node.error(format_args!("{lower} is above {upper}, so nothing can match")))
         }
-        bounds => {
-            Ok(Shape { measure, bounds, misses: Misses::of_whole_numbers(measure.includes_lower_bound) })
-        }
+        bounds => Ok(ShapePolicy {
+            measure,
+            bounds,
+            misses: Misses::of_whole_numbers(measure.includes_lower_bound),
+        }),
     }
 }
 
-impl Policy for Shape {
+impl Policy for ShapePolicy {
     fn vote(&self, trace: &Candidate<'_>) -> Vote {
         let (value, [least, most]) = ((self.measure.of)(trace.summary), self.bounds);
         let is_enough = value > least || value == least && self.measure.includes_lower_bound;
@@ -75,7 +77,7 @@ impl Policy for Shape {
     }
 }
 
-impl Explain for Shape {
+impl Explain for ShapePolicy {
     fn explain(&self, _: &Inquiry<'_>) -> Why {
         let (ShapeMeasure { keys: [lower, upper], wording: [verb, unit], .. }, [least, most]) =
             (self.measure, self.bounds);
@@ -87,7 +89,7 @@ impl Explain for Shape {
         let is_too_high = self.misses.range.get().is_some_and(|(_, longest)| longest <= least as f64);
         let help = self.misses.suggestion(lower).filter(|_| is_too_high);
         Why::because(
-            Cause::OutOfRange,
+            MissCause::OutOfRange,
             evidence,
             help.unwrap_or_else(|| "move the bounds into that range".to_owned()),
         )

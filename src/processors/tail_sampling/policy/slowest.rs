@@ -7,8 +7,8 @@ use super::super::sketch::Sketch;
 use super::evidence::missing_key;
 use super::group_by::GroupBy;
 use super::{
-    Builder, Candidate, Cause, Explain, Inquiry, Occasion, Origin, Policy, SeenAttributes, Slot,
-    TraceSummary, Vote, Why,
+    Candidate, Explain, Inquiry, MissCause, Occasion, Policy, PolicyBuilder, SeenAttributes, Slot,
+    SpanOrigin, TraceSummary, Vote, Why,
 };
 use crate::config::Node;
 use crate::otlp::Span;
@@ -45,7 +45,7 @@ struct Ranked {
     has_root: bool,
 }
 
-pub fn build(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+pub fn build(node: &Node, builder: &mut PolicyBuilder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     builder.needs.previews = true;
     node.table(|table| {
         let percent: &Node = table.required("percent")?;
@@ -94,7 +94,7 @@ impl Ranking {
 }
 
 impl Policy for Slowest {
-    fn observe(&mut self, span: &Span<'_>, origin: &Origin<'_, '_>, summary: &mut TraceSummary) {
+    fn observe(&mut self, span: &Span<'_>, origin: &SpanOrigin<'_, '_>, summary: &mut TraceSummary) {
         if let Some(key) = &self.key {
             // With a key, the group is that of a span that has it: the model server, not its client.
             let Some(value) = span.attributes.get(key).or_else(|| origin.resource.attributes.get(key)) else {
@@ -152,7 +152,7 @@ impl Explain for Slowest {
     fn explain(&self, inquiry: &Inquiry<'_>) -> Why {
         match (&self.key, self.wrong_type) {
             (Some(key), Some(found)) if !self.has_number => Why::because(
-                Cause::WrongType,
+                MissCause::WrongType,
                 format!("{} has type {found}, where this policy needs a number", plain(key)),
                 "convert it before the sampler, with the attributes processor's convert action",
             ),

@@ -1,7 +1,9 @@
 //! Policies on a span's status, trace state and flags. One span that matches is enough.
 
 use super::super::seen_attributes::SeenAttributes;
-use super::{Builder, Candidate, Cause, Explain, Inquiry, Origin, Policy, Slot, TraceSummary, Vote, Why};
+use super::{
+    Candidate, Explain, Inquiry, MissCause, Policy, PolicyBuilder, Slot, SpanOrigin, TraceSummary, Vote, Why,
+};
 use crate::ConfigError;
 use crate::config::Node;
 use crate::otlp::{Span, StatusCode};
@@ -28,11 +30,11 @@ enum FieldTest {
     Sampled,
 }
 
-fn build(test: FieldTest, builder: &mut Builder<'_, '_>) -> Box<dyn Policy> {
+fn build(test: FieldTest, builder: &mut PolicyBuilder<'_, '_>) -> Box<dyn Policy> {
     Box::new(SpanField { test, slot: builder.slot(), has_hit: false, misses: [0; 3] })
 }
 
-pub fn status_code(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+pub fn status_code(node: &Node, builder: &mut PolicyBuilder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     let list: &Node = node.table(|table| table.required("status_codes"))?;
     let codes = list
         .items()?
@@ -45,7 +47,7 @@ pub fn status_code(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn
     Ok(build(FieldTest::Status(codes), builder))
 }
 
-pub fn trace_state(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+pub fn trace_state(node: &Node, builder: &mut PolicyBuilder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     node.table(|table| {
         Ok(build(
             FieldTest::State { key: table.required("key")?, values: table.required("values")? },
@@ -54,7 +56,7 @@ pub fn trace_state(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn
     })
 }
 
-pub fn trace_flags(node: &Node, builder: &mut Builder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
+pub fn trace_flags(node: &Node, builder: &mut PolicyBuilder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError> {
     node.table(|_| Ok(build(FieldTest::Sampled, builder)))
 }
 
@@ -77,7 +79,7 @@ impl FieldTest {
 }
 
 impl Policy for SpanField {
-    fn observe(&mut self, span: &Span<'_>, _: &Origin<'_, '_>, summary: &mut TraceSummary) {
+    fn observe(&mut self, span: &Span<'_>, _: &SpanOrigin<'_, '_>, summary: &mut TraceSummary) {
         match self.test.miss(span) {
             Some(class) => self.misses.get_mut(class).into_iter().for_each(|count| *count += 1),
             None => {
@@ -99,17 +101,17 @@ impl Explain for SpanField {
             _ if self.has_hit && !inquiry.matched_before => Why::SpansMatched,
             (FieldTest::Status(_), _) => self.explain_status(inquiry.seen),
             (FieldTest::Sampled, _) => Why::because(
-                Cause::NoSuchValue,
+                MissCause::NoSuchValue,
                 format!("none of {spans} had the sampled bit in its flags"),
                 "many SDKs, Python's among them, leave that bit out of OTLP; test an attribute instead",
             ),
             (FieldTest::State { key, .. }, [_, 0, _]) => Why::because(
-                Cause::KeyNeverSeen,
+                MissCause::KeyNeverSeen,
                 format!("none of {spans} had a valid tracestate with the key {}", quoted(key)),
                 "check that the tracestate header reaches these services",
             ),
             (FieldTest::State { key, .. }, [_, with_key, _]) => Why::because(
-                Cause::NoSuchValue,
+                MissCause::NoSuchValue,
                 format!(
                     "{} had the key {} in their tracestate, with other values",
                     counted(with_key, "span"),
@@ -140,13 +142,13 @@ impl SpanField {
         if seen.is_only_vllm() {
             let evidence = format!("{evidence}: vLLM sets no status, and emits no span for a failed request");
             return Why::because(
-                Cause::NoSuchValue,
+                MissCause::NoSuchValue,
                 evidence,
                 "send the client's or the gateway's spans too; they carry the errors",
             );
         }
         Why::because(
-            Cause::NoSuchValue,
+            MissCause::NoSuchValue,
             evidence,
             "most SDKs leave a span that succeeded UNSET, and set ERROR on one that failed",
         )

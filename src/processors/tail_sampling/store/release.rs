@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use super::super::slab::Handle;
-use super::Record;
+use super::StoredRecord;
 use super::dictionary::Dictionary;
 use crate::otlp::wire::Reader;
 use crate::otlp::{Arena, Attributes, Batch, Groups, Limits, Message, Notes, Span};
@@ -32,7 +32,7 @@ impl<'a> Release<'a> {
 
     pub(super) fn add(
         &mut self,
-        record: &Record<'_>,
+        record: &StoredRecord<'_>,
         dictionary: &Dictionary,
         arena: &'a Arena,
     ) -> Option<&mut Span<'a>> {

@@ -2,30 +2,39 @@
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
 
-TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
-WASM_CARGO := scripts/wasm-cargo
-WASM_FLAGS := --locked --target wasm32-unknown-unknown --profile wasm
-WASM_DIR := $(TARGET_DIR)/wasm32-unknown-unknown/wasm
-# `dev` builds much sooner, and runs slower.
+# `dev` builds much sooner, and runs slower. `make run` and `make test` always use it.
 PROFILE := release
+WASM_PROFILE := $(if $(filter dev,$(PROFILE)),wasm-dev,wasm)
+
+TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 NATIVE_DIR := $(TARGET_DIR)/$(PROFILE:dev=debug)
-# Always the same two packages: any other choice gives other features, and builds wasmtime again.
-NATIVE_FLAGS := --locked --profile $(PROFILE) -p spansieve-cli -p spansieve-host
+WASM_DIR := $(TARGET_DIR)/wasm32-unknown-unknown/$(WASM_PROFILE)
+
+# Without make's flags, so that `make -j` does not limit Cargo's own jobs.
+OWN_JOBS := env -u MAKEFLAGS -u MFLAGS
+# Name one package at a time. Cargo joins the features of all that are named, and builds their libraries again.
+NATIVE_BUILD := $(OWN_JOBS) cargo build --locked --profile $(PROFILE)
+WASM_CARGO := $(OWN_JOBS) scripts/wasm-cargo
+WASM_FLAGS := --locked --target wasm32-unknown-unknown --profile $(WASM_PROFILE)
 
 # Leaves an unchanged file alone, so that what depends on it is not made again.
 publish = @mkdir -p dist && { cmp -s $(1) $@ || { cp $(1) $@.new && mv $@.new $@; }; }
 
-.PHONY: help run test e2e oracle lint rust-lint bench dist try-packages native always
+.PHONY: help run test e2e oracle lint rust-lint bench dist try-packages always
 
 help:
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-run: dist/replay dist/spansieve.wasm ## Replay a vLLM recording through the component (needs only Rust)
+# Side by side, since each build leaves a core idle while it compiles its largest crate.
+run: ## Replay a vLLM recording through the component (needs only Rust)
+	$(MAKE) --no-print-directory --jobs=2 PROFILE=dev dist/replay dist/spansieve.wasm
 	dist/replay examples/recordings/vllm/traces.jsonl -c examples/configs/demo.yaml -o dist/demo.jsonl
 
-test: dist/spansieve.wasm ## Test the core, the command line and the component (needs only Rust)
+test: ## Test the core, the command line and the component (needs only Rust)
+	$(MAKE) --no-print-directory PROFILE=dev dist/spansieve.wasm
 	cargo test --locked -p spansieve
-	cargo test $(NATIVE_FLAGS)
+	cargo test --locked -p spansieve-cli
+	cargo test --locked -p spansieve-host
 
 e2e: oracle ## Test against the real Collector, Envoy and Chromium (needs Go, Node and Python)
 
@@ -36,9 +45,10 @@ lint: rust-lint ## Check formatting and run the linters
 
 rust-lint:
 	cargo fmt --all --check
-	cargo clippy --locked --profile $(PROFILE) --workspace --all-targets -- -D warnings
+	cargo clippy --locked --workspace --all-targets -- -D warnings
 
-bench: native dist/spansieve.wasm dist/spansieve-envoy.wasm dist/peer ## Measure against the Collector, into dist/bench.json; BENCH=--help lists options
+bench: dist/spansieve dist/replay dist/spansieve.wasm dist/spansieve-envoy.wasm dist/peer ## Measure against the Collector, into dist/bench.json; BENCH=--help lists options
+	$(NATIVE_BUILD) -p spansieve-host --bin bench
 	$(NATIVE_DIR)/bench $(BENCH)
 
 dist: dist/spansieve dist/replay dist/spansieve.wasm dist/spansieve-envoy.wasm ## Build every program and module into dist/
@@ -47,11 +57,13 @@ try-packages: dist ## Install from git, from the packaged crates and from dist/,
 	scripts/try-packages
 
 # Cargo knows what is out of date, so it is always asked.
-native:
-	cargo build $(NATIVE_FLAGS)
+dist/spansieve: always
+	$(NATIVE_BUILD) -p spansieve-cli
+	$(call publish,$(NATIVE_DIR)/spansieve)
 
-dist/spansieve dist/replay: dist/%: native
-	$(call publish,$(NATIVE_DIR)/$*)
+dist/replay: always
+	$(NATIVE_BUILD) -p spansieve-host --bin replay
+	$(call publish,$(NATIVE_DIR)/replay)
 
 dist/spansieve.wasm: always
 	$(WASM_CARGO) rustc $(WASM_FLAGS) -p spansieve-component -- -C linker=wasm-component-ld

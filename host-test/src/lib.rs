@@ -30,7 +30,12 @@ pub struct Component(wasmtime::component::Component);
 
 impl Component {
     pub fn load(path: &Path, config: &wasmtime::Config) -> Result<Self> {
-        let compiled = wasmtime::component::Component::from_file(&Engine::new(config)?, path);
+        let mut config = config.clone();
+        // In a debug build, Cranelift would take minutes over the module. Winch compiles it in one pass.
+        if cfg!(debug_assertions) {
+            config.strategy(wasmtime::Strategy::Winch);
+        }
+        let compiled = wasmtime::component::Component::from_file(&Engine::new(&config)?, path);
         let name = || format!("cannot load the component {}", path.display());
         Ok(Self(compiled.map_err(anyhow::Error::from).with_context(name)?))
     }

@@ -10,7 +10,7 @@ pub struct Replay {
 }
 
 /// The spans as they reached a processor that may drop them.
-pub struct Checkpoint {
+pub struct DropPoint {
     pub processor: String,
     pub spans: Vec<Request>,
 }
@@ -27,7 +27,7 @@ impl Replay {
     }
 
     /// From now on, keeps a copy of the spans that reach each sampler and filter.
-    pub fn keep_checkpoints(&mut self) {
+    pub fn keep_drop_points(&mut self) {
         for stage in self.pipeline.stages_mut(Signal::Traces) {
             if stage.factory.samples || stage.factory.names.contains(&"filter") {
                 stage.reached = Some(Vec::new());
@@ -36,13 +36,13 @@ impl Replay {
     }
 
     /// In the pipeline's order.
-    pub fn take_checkpoints(&mut self) -> Vec<Checkpoint> {
+    pub fn take_drop_points(&mut self) -> Vec<DropPoint> {
         let request = |payload| Request { signal: Signal::Traces, encoding: Encoding::Protobuf, payload };
-        let checkpoints = self.pipeline.stages_mut(Signal::Traces).filter_map(|stage| {
+        let drop_points = self.pipeline.stages_mut(Signal::Traces).filter_map(|stage| {
             let spans = stage.reached.take()?.into_iter().map(request).collect();
-            Some(Checkpoint { processor: stage.id.clone(), spans })
+            Some(DropPoint { processor: stage.id.clone(), spans })
         });
-        checkpoints.collect()
+        drop_points.collect()
     }
 
     pub fn process(&mut self, signal: Signal, protobuf: &[u8], emit: impl FnMut(Request)) {

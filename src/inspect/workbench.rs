@@ -25,12 +25,12 @@ use std::io::Read;
 use serde::ser::Error;
 use serde_json::to_vec;
 
-use self::config::{Outcome, PageConfig};
+use self::config::{ConfigOutcome, PageConfig};
 use self::findings::{FindingsAnswer, FindingsRequest, Inspected};
 use self::input::KeptInput;
 use self::question::Question;
-use self::retention::Retention;
-use self::trial::{ConfigRun, Trial};
+use self::retention::TraceRetention;
+use self::trial::{ConfigRun, ConfigTrial};
 use crate::{BatchError, ConfigError, Options, Request, files};
 
 /// Serves the inspector page alone, and may change with it. `inspector/src/shapes.ts` has its questions
@@ -39,7 +39,7 @@ pub struct Workbench {
     options: Options,
     input: KeptInput,
     inspected: Option<Inspected>,
-    trial: Option<Trial>,
+    trial: Option<ConfigTrial>,
 }
 
 impl Workbench {
@@ -68,20 +68,20 @@ impl Workbench {
             Question::Findings(request) => to_vec(&self.findings(request)),
             Question::Pipelines { config } => to_vec(&config.pipeline_choices(&self.options)),
             Question::Review { config } => {
-                to_vec(&Outcome::from(review::of(&config, &self.options, &self.input)))
+                to_vec(&ConfigOutcome::from(review::of(&config, &self.options, &self.input)))
             }
-            Question::Retention { config, slow_seconds } => {
-                to_vec(&Outcome::from(self.run(&config).map(|run| Retention::of(run, slow_seconds))))
-            }
+            Question::Retention { config, slow_seconds } => to_vec(&ConfigOutcome::from(
+                self.run(&config).map(|run| TraceRetention::of(run, slow_seconds)),
+            )),
             Question::Search { config, search } => {
-                to_vec(&Outcome::from(self.run(&config).map(|run| search.find(run))))
+                to_vec(&ConfigOutcome::from(self.run(&config).map(|run| search.find(run))))
             }
             Question::Trace { config, request } => {
                 let seed = self.options.seed;
-                to_vec(&Outcome::from(self.run(&config).map(|run| request.waterfall(run, seed))))
+                to_vec(&ConfigOutcome::from(self.run(&config).map(|run| request.waterfall(run, seed))))
             }
             Question::Output { config } => {
-                let trial = Trial::reuse_or_run(&mut self.trial, &config, &self.options, &self.input);
+                let trial = ConfigTrial::reuse_or_run(&mut self.trial, &config, &self.options, &self.input);
                 trial.map_err(Error::custom)?.output_lines().map_err(Error::custom)
             }
             Question::Text { bytes } => to_vec(&files::config_text(&bytes)),
@@ -102,7 +102,7 @@ impl Workbench {
 
     fn run(&mut self, config: &PageConfig) -> Result<ConfigRun<'_>, ConfigError> {
         let Self { options, input, inspected, trial } = self;
-        let trial = Trial::reuse_or_run(trial, config, options, input)?;
+        let trial = ConfigTrial::reuse_or_run(trial, config, options, input)?;
         // The traces do not depend on the rest of the request, so that is left as the page last had it.
         let latest = inspected.as_ref().map(|inspected| inspected.request.clone());
         let request = FindingsRequest { config: config.clone(), ..latest.unwrap_or_default() };

@@ -3,13 +3,13 @@ import { type Data, isEmpty, processedFile } from "../core.ts";
 import * as format from "../format.ts";
 import { Icon } from "../parts/icon.tsx";
 import { titleOf } from "../parts/notice.tsx";
-import type { Retention, PageConfig } from "../shapes.ts";
+import type { TraceRetention, PageConfig } from "../shapes.ts";
 
 interface Props {
   data: Data;
   config: PageConfig;
   /** What this very config does, once that is known. */
-  retention: Retention | undefined;
+  retention: TraceRetention | undefined;
 }
 
 function save(name: string, contents: Blob) {

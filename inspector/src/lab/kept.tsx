@@ -3,10 +3,10 @@ import * as format from "../format.ts";
 import { Meter } from "../parts/bar.tsx";
 import { Empty, Section, Stat } from "../parts/section.tsx";
 import { Table } from "../parts/table.tsx";
-import type { CutTraces, GroupRate, Retention, PolicyRow, Share, Volume } from "../shapes.ts";
+import type { CutTraces, GroupRate, TraceRetention, PolicyRow, KeptCount, Volume } from "../shapes.ts";
 import { LatencyPlot } from "./latency-plot.tsx";
 
-export function Kept({ retention }: { retention: Retention }) {
+export function Kept({ retention }: { retention: TraceRetention }) {
   const { traces, points, policies, volumes, group_rates, cut_traces, kept_together } = retention;
   const [chosen, choose] = useState<string | null>(null);
   const policy = policies.find(({ name }) => name === chosen)?.name;
@@ -38,7 +38,7 @@ export function Kept({ retention }: { retention: Retention }) {
   );
 }
 
-function KeptShare({ label, share: { all, kept, in_part } }: { label: string; share: Share }) {
+function KeptShare({ label, share: { all, kept, in_part } }: { label: string; share: KeptCount }) {
   if (all === 0) return null;
   return (
     <Stat label={label} value={format.percent(kept / all)}>

@@ -5,7 +5,7 @@ import * as format from "../format.ts";
 import { Icon } from "../parts/icon.tsx";
 import { Notice, titleOf } from "../parts/notice.tsx";
 import { Empty, Section } from "../parts/section.tsx";
-import type { ConfigFinding, Retention, ShownError, Warning } from "../shapes.ts";
+import type { ConfigFinding, TraceRetention, ShownError, Warning } from "../shapes.ts";
 import type { Configs } from "../state/configs.ts";
 import { NothingKeptBanner } from "./banner.tsx";
 import { Downloads } from "./downloads.tsx";
@@ -88,8 +88,8 @@ export function Lab({ data, configs, slow, isShown }: Props) {
 }
 
 /** While a config is half typed, the figures of the last one that ran on this telemetry stay, dimmed. */
-function useLastThatRan(latest: Retention | undefined, isOutdated: boolean, dataId: number) {
-  const last = useRef<{ retention: Retention; dataId: number } | null>(null);
+function useLastThatRan(latest: TraceRetention | undefined, isOutdated: boolean, dataId: number) {
+  const last = useRef<{ retention: TraceRetention; dataId: number } | null>(null);
   if (latest && !isOutdated) last.current = { retention: latest, dataId };
   return last.current?.dataId === dataId ? last.current.retention : undefined;
 }

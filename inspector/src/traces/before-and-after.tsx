@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import * as format from "../format.ts";
 import { Choice } from "../parts/choice.tsx";
 import { Empty, Section } from "../parts/section.tsx";
-import type { Change, Comparison, SpanRow } from "../shapes.ts";
+import type { Change, SpanComparison, SpanRow } from "../shapes.ts";
 
 const SHOWS = { all: "All", changes: "Changes only" };
 
@@ -17,7 +17,7 @@ function noteOn({ kept, dropped_by }: SpanRow) {
   return "This span does not leave the pipeline. The lab's warnings say why.";
 }
 
-export function BeforeAndAfter({ span, comparison }: { span: SpanRow; comparison: Comparison }) {
+export function BeforeAndAfter({ span, comparison }: { span: SpanRow; comparison: SpanComparison }) {
   const [show, setShow] = useState<keyof typeof SHOWS>("all");
   const sections = comparison.sections
     .map(({ title, rows }) => ({ title, rows: rows.filter((row) => show === "all" || row.differs) }))

@@ -3,12 +3,12 @@
 
 #![cfg(any(target_family = "wasm", clippy))]
 
-mod source;
+mod page_file;
 
 use spansieve::{Options, inspect};
 use wasm_bindgen::prelude::*;
 
-use self::source::{Reader, Source};
+use self::page_file::{PageFile, PageFileReader};
 
 #[wasm_bindgen]
 pub struct Workbench(inspect::Workbench);
@@ -21,8 +21,8 @@ impl Workbench {
     }
 
     /// Reads the files, merged by time, and says what could not be read.
-    pub fn read(&mut self, sources: Vec<Source>) -> Result<Vec<u8>, JsError> {
-        Ok(self.0.read(sources.into_iter().map(|source| (source.name(), Reader::new(source))).collect())?)
+    pub fn read(&mut self, files: Vec<PageFile>) -> Result<Vec<u8>, JsError> {
+        Ok(self.0.read(files.into_iter().map(|file| (file.name(), PageFileReader::new(file))).collect())?)
     }
 
     pub fn answer(&mut self, question: &str) -> Result<Vec<u8>, JsError> {

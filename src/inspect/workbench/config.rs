@@ -59,12 +59,12 @@ impl From<ConfigError> for ShownError {
 /// An answer, or the error in the config that prevents it.
 #[derive(Serialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct Outcome<T> {
+pub struct ConfigOutcome<T> {
     value: Option<T>,
     error: Option<ShownError>,
 }
 
-impl<T> From<Result<T, ConfigError>> for Outcome<T> {
+impl<T> From<Result<T, ConfigError>> for ConfigOutcome<T> {
     fn from(result: Result<T, ConfigError>) -> Self {
         match result {
             Ok(value) => Self { value: Some(value), error: None },

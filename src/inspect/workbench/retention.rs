@@ -15,12 +15,12 @@ const SLOWEST_ONE_IN: usize = 20;
 
 #[derive(Serialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct Retention<'a> {
-    traces: Share,
-    slowest: Share,
-    slow_first_token: Share,
-    errors: Share,
-    spans: Share,
+pub struct TraceRetention<'a> {
+    traces: KeptCount,
+    slowest: KeptCount,
+    slow_first_token: KeptCount,
+    errors: KeptCount,
+    spans: KeptCount,
     volumes: Vec<Volume>,
     /// The items of the output that hold prompts, other content or credentials.
     items_with_content: u64,
@@ -38,24 +38,26 @@ pub struct Retention<'a> {
 
 #[derive(Default, Serialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-struct Share {
+struct KeptCount {
     all: u64,
     kept: u64,
     /// Those of `kept` that have lost some spans.
     in_part: u64,
 }
 
-impl<'a> Retention<'a> {
+impl<'a> TraceRetention<'a> {
     pub fn of(run: ConfigRun<'a>, slow_seconds: f64) -> Self {
         let mut traces: Vec<_> = run.all_traces().collect();
         traces.sort_by(|a, b| b.summary.seconds.total_cmp(&a.summary.seconds));
         let (report, output) = (&run.trial.report, &run.trial.output);
         Self {
-            traces: Share::of(traces.iter()),
-            slowest: Share::of(traces.iter().take(traces.len().div_ceil(SLOWEST_ONE_IN))),
-            slow_first_token: Share::of(traces.iter().filter(|t| t.summary.first_token > Some(slow_seconds))),
-            errors: Share::of(traces.iter().filter(|trace| trace.summary.error)),
-            spans: Share {
+            traces: KeptCount::of(traces.iter()),
+            slowest: KeptCount::of(traces.iter().take(traces.len().div_ceil(SLOWEST_ONE_IN))),
+            slow_first_token: KeptCount::of(
+                traces.iter().filter(|t| t.summary.first_token > Some(slow_seconds)),
+            ),
+            errors: KeptCount::of(traces.iter().filter(|trace| trace.summary.error)),
+            spans: KeptCount {
                 all: run.input.contents().spans,
                 kept: report.total("spans_emitted_total") as u64,
                 in_part: 0,
@@ -74,7 +76,7 @@ impl<'a> Retention<'a> {
     }
 }
 
-impl Share {
+impl KeptCount {
     fn of<'t>(traces: impl Iterator<Item = &'t SampledTrace<'t>>) -> Self {
         let mut share = Self::default();
         for trace in traces {

@@ -6,12 +6,12 @@ use std::collections::BTreeMap;
 
 use ts_rs::{Config, TS, TypeVisitor};
 
-use super::config::{Outcome, PipelineChoice};
+use super::config::{ConfigOutcome, PipelineChoice};
 use super::findings::FindingsAnswer;
 use super::header::HeaderCheck;
 use super::input::{Contents, ReadProblems};
 use super::question::Question;
-use super::retention::Retention;
+use super::retention::TraceRetention;
 use super::review::ConfigFinding;
 use super::search::FoundTraces;
 use super::waterfall::Waterfall;
@@ -29,10 +29,10 @@ struct AnswerTo {
     contents: Contents,
     findings: FindingsAnswer<'static>,
     pipelines: Vec<PipelineChoice>,
-    review: Outcome<Vec<ConfigFinding>>,
-    retention: Outcome<Retention<'static>>,
-    search: Outcome<FoundTraces<'static>>,
-    trace: Outcome<Option<Waterfall<'static>>>,
+    review: ConfigOutcome<Vec<ConfigFinding>>,
+    retention: ConfigOutcome<TraceRetention<'static>>,
+    search: ConfigOutcome<FoundTraces<'static>>,
+    trace: ConfigOutcome<Option<Waterfall<'static>>>,
     text: String,
     traceparent: HeaderCheck,
 }

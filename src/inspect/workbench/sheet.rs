@@ -17,19 +17,19 @@ const MAX_VALUE_BYTES: usize = 20_000;
 const MAX_ROWS: usize = 2000;
 const MAX_SECTIONS: usize = 200;
 
-type Rows = BTreeMap<String, String>;
+type SheetRows = BTreeMap<String, String>;
 
 /// A span's fields under titles, in the order to show them.
 pub struct Sheet {
     span_start: Timestamp,
-    sections: IndexMap<String, Rows>,
+    sections: IndexMap<String, SheetRows>,
     /// How many parts have had each title.
     titles: BTreeMap<String, u32>,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct Comparison {
+pub struct SpanComparison {
     sections: Vec<ComparedSection>,
     sections_left_out: usize,
 }
@@ -61,18 +61,20 @@ impl Sheet {
     }
 
     /// With no `after`, the span was lost before any processor had finished with it.
-    pub fn beside(self, after: Option<Self>) -> Comparison {
+    pub fn beside(self, after: Option<Self>) -> SpanComparison {
         let mut after = after.map(|after| after.sections).unwrap_or_else(|| self.sections.clone());
         let mut sections = Vec::new();
         for (title, before) in self.sections {
             let after = after.get_mut(&title).map(std::mem::take).unwrap_or_default();
             sections.push(ComparedSection::of(title, before, after));
         }
-        sections.extend(after.into_iter().map(|(title, rows)| ComparedSection::of(title, Rows::new(), rows)));
+        sections.extend(
+            after.into_iter().map(|(title, rows)| ComparedSection::of(title, SheetRows::new(), rows)),
+        );
         sections.retain(|section| !section.rows.is_empty());
         let differs = |section: &ComparedSection| section.rows.iter().any(|row| row.differs);
         let sections_left_out = limit(&mut sections, MAX_SECTIONS, differs);
-        Comparison { sections, sections_left_out }
+        SpanComparison { sections, sections_left_out }
     }
 
     fn add(&mut self, key: String, value: String) {
@@ -99,7 +101,7 @@ impl FieldVisitor for Sheet {
         };
         let turn = self.titles.entry(title.clone()).or_default();
         *turn += 1;
-        self.sections.insert(if *turn == 1 { title } else { format!("{title} ({turn})") }, Rows::new());
+        self.sections.insert(if *turn == 1 { title } else { format!("{title} ({turn})") }, SheetRows::new());
     }
 
     /// Strings are quoted, so that `"5"` becoming `5` shows.
@@ -117,7 +119,7 @@ impl FieldVisitor for Sheet {
 }
 
 impl ComparedSection {
-    fn of(title: String, before: Rows, mut after: Rows) -> Self {
+    fn of(title: String, before: SheetRows, mut after: SheetRows) -> Self {
         let old = before.into_iter().map(|(key, value)| {
             let after = after.remove(&key);
             Change::new(key, Some(value), after)

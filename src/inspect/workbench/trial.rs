@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::config::PageConfig;
 use super::input::{KeptInput, for_each_span};
-use crate::inspect::replay::{Checkpoint, Replay};
+use crate::inspect::replay::{DropPoint, Replay};
 use crate::inspect::traces::Summary;
 use crate::otlp::{TraceId, json};
 use crate::{ConfigError, Options, Report, Request, Warning};
@@ -14,19 +14,19 @@ use crate::{ConfigError, Options, Report, Request, Warning};
 /// What a pipeline says where it skips or guesses a part of the config.
 const OMISSIONS: [&str; 4] = ["not_run", "env_unset", "value_unknown", "file_unread"];
 
-pub struct Trial {
+pub struct ConfigTrial {
     config: PageConfig,
     /// As protobuf.
     pub output: Vec<Request>,
     /// In the pipeline's order.
-    pub checkpoints: Vec<Checkpoint>,
+    pub drop_points: Vec<DropPoint>,
     pub report: Report,
     /// Counted in the output, since filters and samplers of every kind have a say.
     kept_spans: BTreeMap<TraceId, usize>,
     matched: BTreeMap<TraceId, Vec<String>>,
 }
 
-impl Trial {
+impl ConfigTrial {
     /// Leaves the result in `latest`. An error leaves `latest` as it was.
     pub fn reuse_or_run<'l>(
         latest: &'l mut Option<Self>,
@@ -48,7 +48,7 @@ impl Trial {
 
     fn run(config: PageConfig, mut replay: Replay, input: &KeptInput) -> Self {
         replay.decisions().clear();
-        replay.keep_checkpoints();
+        replay.keep_drop_points();
         let mut output = Vec::new();
         for request in &input.requests {
             replay.process(request.signal, &request.payload, |batch| output.push(batch));
@@ -68,8 +68,8 @@ impl Trial {
                 policies.extend(Some(policy).filter(|policy| !policies.contains(policy)));
             }
         }
-        let checkpoints = replay.take_checkpoints();
-        Self { config, output, checkpoints, report, kept_spans, matched }
+        let drop_points = replay.take_drop_points();
+        Self { config, output, drop_points, report, kept_spans, matched }
     }
 
     /// Why the output is not what the config asks for, if it is not.
@@ -96,7 +96,7 @@ impl Trial {
 pub struct ConfigRun<'a> {
     pub input: &'a KeptInput,
     pub traces: &'a BTreeMap<TraceId, Summary>,
-    pub trial: &'a Trial,
+    pub trial: &'a ConfigTrial,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -124,7 +124,7 @@ impl<'a> ConfigRun<'a> {
 
     /// Each form in which the page may show a span: as it came, as it was dropped, and as it leaves.
     pub fn versions(self) -> impl Iterator<Item = &'a [Request]> {
-        let dropped = self.trial.checkpoints.iter().map(|checkpoint| &checkpoint.spans);
+        let dropped = self.trial.drop_points.iter().map(|drop_point| &drop_point.spans);
         [&self.input.requests].into_iter().chain(dropped).chain([&self.trial.output]).map(Vec::as_slice)
     }
 }

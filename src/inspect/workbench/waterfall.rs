@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::input::{SpanInGroup, SpanKey, for_each_span};
 use super::query::Query;
-use super::sheet::{Comparison, Sheet};
+use super::sheet::{Sheet, SpanComparison};
 use super::trial::{ConfigRun, SampledTrace};
 use crate::Request;
 use crate::genai::{self, keys};
@@ -35,7 +35,7 @@ pub struct Waterfall<'a> {
     rows: Vec<SpanRow<'a>>,
     /// The row that `comparison` is of.
     chosen: usize,
-    comparison: Comparison,
+    comparison: SpanComparison,
 }
 
 #[derive(Serialize)]
@@ -85,8 +85,8 @@ impl TraceRequest {
                 rows.entry(span.key()).or_insert_with(|| (Place::of(span.span), SpanRow::of(span, is_found)));
             }
         });
-        let checkpoints = run.trial.checkpoints.iter().map(|at| (&at.spans, Some(at.processor.as_str())));
-        for (requests, processor) in checkpoints.chain([(&run.trial.output, None)]) {
+        let drop_points = run.trial.drop_points.iter().map(|at| (&at.spans, Some(at.processor.as_str())));
+        for (requests, processor) in drop_points.chain([(&run.trial.output, None)]) {
             for_each_span(requests, Some(id), |span| {
                 if let Some((_, row)) = rows.get_mut(&span.key()) {
                     row.add_times(span.span);

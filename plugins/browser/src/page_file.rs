@@ -8,39 +8,39 @@ use wasm_bindgen::prelude::*;
 const CHUNK_BYTES: f64 = 4e6;
 
 #[wasm_bindgen(typescript_custom_section)]
-const SOURCE: &str =
-    "export interface Source { name: string; read(offset: number, length: number): Uint8Array }";
+const PAGE_FILE: &str =
+    "export interface PageFile { name: string; read(offset: number, length: number): Uint8Array }";
 
 #[wasm_bindgen]
 extern "C" {
-    #[wasm_bindgen(typescript_type = "Source")]
-    pub type Source;
+    #[wasm_bindgen(typescript_type = "PageFile")]
+    pub type PageFile;
 
     #[wasm_bindgen(method, getter)]
-    pub fn name(this: &Source) -> String;
+    pub fn name(this: &PageFile) -> String;
 
     /// Empty at the end of the file.
     #[wasm_bindgen(method, catch)]
-    fn read(this: &Source, offset: f64, length: f64) -> Result<Vec<u8>, JsValue>;
+    fn read(this: &PageFile, offset: f64, length: f64) -> Result<Vec<u8>, JsValue>;
 }
 
-pub struct Reader {
-    source: Source,
+pub struct PageFileReader {
+    file: PageFile,
     offset: f64,
     chunk: Cursor<Vec<u8>>,
 }
 
-impl Reader {
-    pub fn new(source: Source) -> Self {
-        Self { source, offset: 0.0, chunk: Cursor::default() }
+impl PageFileReader {
+    pub fn new(file: PageFile) -> Self {
+        Self { file, offset: 0.0, chunk: Cursor::default() }
     }
 }
 
-impl Read for Reader {
+impl Read for PageFileReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.chunk.position() == self.chunk.get_ref().len() as u64 {
             let unreadable = |_| io::Error::other("the browser cannot read it");
-            let chunk = self.source.read(self.offset, CHUNK_BYTES).map_err(unreadable)?;
+            let chunk = self.file.read(self.offset, CHUNK_BYTES).map_err(unreadable)?;
             self.offset += chunk.len() as f64;
             self.chunk = Cursor::new(chunk);
         }

@@ -4,7 +4,7 @@
 /**
  * The answer to each question, but for `output`, which is a file.
  */
-export type AnswerTo = { contents: Contents, findings: FindingsAnswer, pipelines: Array<PipelineChoice>, review: Outcome<Array<ConfigFinding>>, retention: Outcome<Retention>, search: Outcome<FoundTraces>, trace: Outcome<Waterfall | null>, text: string, traceparent: HeaderCheck, };
+export type AnswerTo = { contents: Contents, findings: FindingsAnswer, pipelines: Array<PipelineChoice>, review: ConfigOutcome<Array<ConfigFinding>>, retention: ConfigOutcome<TraceRetention>, search: ConfigOutcome<FoundTraces>, trace: ConfigOutcome<Waterfall | null>, text: string, traceparent: HeaderCheck, };
 
 export type Answers = { input: Input, headlines: Array<Headline>, first_token: FirstToken,
 /**
@@ -32,13 +32,16 @@ differs: boolean, };
 
 export type ComparedSection = { title: string, rows: Array<Change>, rows_left_out: number, };
 
-export type Comparison = { sections: Array<ComparedSection>, sections_left_out: number, };
-
 export type ConfigFinding = {
 /**
  * 0 for a finding about the config as a whole.
  */
 line: number, column: number, warning: Warning, };
+
+/**
+ * An answer, or the error in the config that prevents it.
+ */
+export type ConfigOutcome<T> = { value: T | null, error: ShownError | null, };
 
 export type Contents = { spans: number, traces: number, data_points: number, log_records: number, };
 
@@ -133,6 +136,12 @@ windows: Array<Window>, name: Name, attributes: { [key in Name]: Name }, unit: N
 
 export type Input = { spans: number, traces: number, data_points: number, log_records: number, };
 
+export type KeptCount = { all: number, kept: number,
+/**
+ * Those of `kept` that have lost some spans.
+ */
+in_part: number, };
+
 /**
  * The parts add up to `mean`: time that a span does not account for is `mean_other`.
  */
@@ -144,11 +153,6 @@ export type Name = string;
  * A row of a table whose other columns are `figures`.
  */
 export type Named<T> = { name: Name, } & T;
-
-/**
- * An answer, or the error in the config that prevents it.
- */
-export type Outcome<T> = { value: T | null, error: ShownError | null, };
 
 export type PageConfig = { text: string,
 /**
@@ -177,24 +181,6 @@ export type ReadProblems = { first: Array<string>, count: number,
  */
 notes: Array<Warning>, };
 
-export type Retention = { traces: Share, slowest: Share, slow_first_token: Share, errors: Share, spans: Share, volumes: Array<Volume>,
-/**
- * The items of the output that hold prompts, other content or credentials.
- */
-items_with_content: number, policies: Array<PolicyRow>, group_rates: Array<GroupRate>, warnings: Array<Warning>,
-/**
- * Why the output cannot be downloaded.
- */
-omission: Warning | null, cut_traces: CutTraces | null,
-/**
- * Traces that were kept only because another turn of their conversation was.
- */
-kept_together: number,
-/**
- * All traces, or a selection if there are too many to draw.
- */
-points: Array<SampledTrace>, };
-
 export type SampledTrace = { kept_spans: number,
 /**
  * The names of the policies.
@@ -213,12 +199,6 @@ export type Server = { mean: number | null, requests: number, slow: number, queu
  * How much a [`Warning`] matters.
  */
 export type Severity = "note" | "warning" | "cleared";
-
-export type Share = { all: number, kept: number,
-/**
- * Those of `kept` that have lost some spans.
- */
-in_part: number, };
 
 export type ShownError = { message: string, line: number, column: number, };
 
@@ -247,6 +227,8 @@ unchecked_items: number, unnamed_services: Array<Count>,
  * By the service of the child.
  */
 missing_parents: Array<Count>, duplicate_spans: number, };
+
+export type SpanComparison = { sections: Array<ComparedSection>, sections_left_out: number, };
 
 export type SpanRow = { name: Name, service: Name, error: boolean, wait: Wait | null, decode: number | null, depth: number, offset: number, seconds: number, parent_missing: boolean, is_found: boolean, kept: boolean,
 /**
@@ -303,9 +285,27 @@ export type TraceRequest = { id: string,
  */
 search: string,
 /**
- * The row to compare. By default it is the first that is marked, or else that times a first token.
+ * The row to compare. By default it is one that is marked, and if possible times a first token.
  */
 span: number | null, };
+
+export type TraceRetention = { traces: KeptCount, slowest: KeptCount, slow_first_token: KeptCount, errors: KeptCount, spans: KeptCount, volumes: Array<Volume>,
+/**
+ * The items of the output that hold prompts, other content or credentials.
+ */
+items_with_content: number, policies: Array<PolicyRow>, group_rates: Array<GroupRate>, warnings: Array<Warning>,
+/**
+ * Why the output cannot be downloaded.
+ */
+omission: Warning | null, cut_traces: CutTraces | null,
+/**
+ * Traces that were kept only because another turn of their conversation was.
+ */
+kept_together: number,
+/**
+ * All traces, or a selection if there are too many to draw.
+ */
+points: Array<SampledTrace>, };
 
 export type Usage = { by_model: Array<Named<Figures>>, by_service: Array<Named<Figures>>, by_agent: Array<Named<Figures>>, by_attribute: { [key in string]: Array<Named<Figures>> },
 /**
@@ -372,7 +372,7 @@ export type Waterfall = { trace: SampledTrace, rows: Array<SpanRow>,
 /**
  * The row that `comparison` is of.
  */
-chosen: number, comparison: Comparison, };
+chosen: number, comparison: SpanComparison, };
 
 export type Window = { start: number, end: number, count: number, sum: number | null, mean: number | null, p50: number | null, p90: number | null, p99: number | null,
 /**

@@ -72,7 +72,7 @@ test("an agent's traces show their cost, their content and their tool loop", asy
   await expect(rows(page, "Tool loops")).toHaveCount(1);
   await expect(rows(page, "Tool loops")).toContainText(agent_loop.trace_id.slice(0, 8));
   await rows(page, "Tool loops").getByRole("link").click();
-  await expect(page.getByText(agent_loop.trace_id)).toBeVisible();
+  await expect(page.getByText(agent_loop.trace_id).first()).toBeVisible();
 });
 
 test("a quantile past the last bucket is only said to be over it", async ({ page }) => {

@@ -17,6 +17,7 @@ test("a search finds a trace, whose spans show before and after", async ({ page 
   await page.getByLabel("Search traces").fill("7D2421EE1BB4");
   await expect(listed(page)).toHaveCount(1);
   await expect(rows(page, "Waterfall")).toContainText(["POST /v1/", "llm_request"]);
+  await rows(page, "Waterfall").getByRole("button", { name: "llm_request" }).click();
   await expect(cells(page, "Attributes", "prompt_tokens")).toHaveText([/prompt_tokens/, "109", "removed"]);
   await expect(cells(page, "Attributes", "input_tokens")).toHaveText([/input_tokens/, "absent", "109"]);
 });
@@ -26,7 +27,7 @@ test("a prompt is there before, and gone after", async ({ page }) => {
   await go(page, "Traces");
   const [call] = truth.dialects["otel-genai"].calls;
   await page.getByLabel("Search traces").fill(call.span_id);
-  await expect(page.getByText(call.trace_id)).toBeVisible();
+  await expect(page.getByText(call.trace_id).first()).toBeVisible();
   await rows(page, "Waterfall").getByRole("button", { name: "chat gpt-4o-mini" }).click();
   await expect(cells(page, "Attributes", "gen_ai.input.messages")).toContainText([
     truth.canaries.user,

@@ -24,7 +24,7 @@ pub struct TraceRequest {
     id: String,
     /// The spans that this search finds are marked.
     search: String,
-    /// The row to compare. By default it is the first that is marked, or else that times a first token.
+    /// The row to compare. By default it is one that is marked, and if possible times a first token.
     span: Option<usize>,
 }
 
@@ -65,6 +65,7 @@ impl TraceRequest {
         let trace = run.trace(id)?;
         let rows = self.rows(run, id);
         let chosen = (self.span.filter(|&index| index < rows.len()))
+            .or_else(|| rows.iter().position(|row| row.is_found && row.wait.is_some()))
             .or_else(|| rows.iter().position(|row| row.is_found))
             .or_else(|| rows.iter().position(|row| row.wait.is_some()))
             .unwrap_or(0);

@@ -42,6 +42,8 @@ exporters:
         hostnames:
           - ${env:INSTANCE_1:-127.0.0.1:5317}
           - ${env:INSTANCE_2:-127.0.0.1:6317}
+    # How long a sender may wait for a replica that is away. The default is 5 s.
+    timeout: 2m
     sending_queue:
       enabled: false
     protocol: &hop
@@ -56,10 +58,10 @@ exporters:
         retry_on_failure:
           initial_interval: 250ms
           max_interval: 1s
-          max_elapsed_time: 2m
   load_balancing/metrics:
     routing_key: service
     resolver: *ring
+    timeout: 2m
     sending_queue:
       enabled: false
     protocol: *hop

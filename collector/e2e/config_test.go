@@ -23,6 +23,7 @@ func validate(overlays ...string) (string, error) {
 func TestABadConfigFailsValidateAndStart(t *testing.T) {
 	typo := tempFile(t, "typo.yaml", "processors:\n  tail_sampling:\n    decision_wiat: 5s\n")
 	redactsLate := tempFile(t, "redacts-late.yaml", "processors:\n  tail_sampling: {policies: [{name: all, type: always_sample}]}\n  genai_redact: {errors: drop}\n")
+	notAComponent := tempFile(t, "core.wasm", "\x00asm\x01\x00\x00\x00")
 	cutShort := tempFile(t, "cut.wasm", "\x00asm\x0d\x00\x01\x00\x01\x7f")
 	for settings, want := range map[string]string{
 		"config_file: " + typo:                       `typo.yaml: line 3, column 5: .*decision_wiat`,
@@ -32,7 +33,7 @@ func TestABadConfigFailsValidateAndStart(t *testing.T) {
 		"config_file: '', config: {processors: {}}":  `'config' expected type 'string'`,
 		"config_file: '', config: 'processors: [1]'": `config: line 1`,
 		"wasm_file: nowhere.wasm":                    `wasm_file: .*nowhere.wasm: no such file`,
-		"wasm_file: dist/spansieve-envoy.wasm":       `not a WebAssembly component`,
+		"wasm_file: " + notAComponent:                `not a WebAssembly component`,
 		"wasm_file: " + cutShort:                     `cut short`,
 		"storage: null":                              `(?s)a restart would lose them.*storage: file_storage.*storage: none`,
 		"config_file: " + redactsLate:                `redacts-late.yaml: line 3.*prompts would reach the disk`,
@@ -51,7 +52,7 @@ func TestABadConfigFailsValidateAndStart(t *testing.T) {
 func TestAConnectorWithoutItsProcessorFailsTheStart(t *testing.T) {
 	_, err := rig.StartCollector(nil, rig.Production, rig.Cached, rig.NoScraping, `yaml:{
   connectors: {spansieve/typo: },
-  service: {pipelines: {traces: {exporters: [spansieve/typo]}, metrics/derived: {receivers: [spansieve/typo]}}}}`)
+  service: {pipelines: {traces: {exporters: [spansieve/typo]}, metrics/derived: {receivers: [spansieve, spansieve/typo]}}}}`)
 	require.ErrorContains(t, err, "processor of the same name")
 }
 

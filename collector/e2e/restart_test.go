@@ -91,7 +91,7 @@ func TestTracesStayWholeAcrossEveryKindOfRestart(t *testing.T) {
 		func() { require.NoError(t, collector.Stop()); require.NoError(t, collector.Restart()) },
 		func() { collector.Crash(); require.NoError(t, collector.Restart()) },
 		func() {
-			rewrite("processors: {tail_sampling: {decision_wiat: 1h}}")
+			rewrite(strings.Replace(keepErrors("1h"), "decision_wait", "decision_wiat", 1))
 			require.ErrorContains(t, collector.Reload(), "decision_wiat")
 			rewrite(keepErrors("1h"))
 			require.NoError(t, collector.Restart())

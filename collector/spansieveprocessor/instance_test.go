@@ -49,6 +49,7 @@ func TestATrapLosesWhatWaitsOnlyWithoutAJournal(t *testing.T) {
 		require.ErrorIs(t, err, guest.ErrTrapped)
 		require.True(t, consumererror.IsPermanent(err))
 		require.Equal(t, 1, g.log.FilterLevelExact(zap.ErrorLevel).FilterMessageSnippet("trapped").Len())
+		require.EqualValues(t, 3-lost, g.figure("spans_held"))
 
 		g.send(calls(5, 0))
 		g.runFor(70 * time.Second)

@@ -220,7 +220,11 @@ func (r *runner) discardInstance() {
 		r.instance.Close()
 		r.instance = nil
 	}
-	r.telemetry.forgetInstance()
+	if r.store != nil && !r.isClosed {
+		r.telemetry.forgetTotals()
+	} else {
+		r.telemetry.forgetInstance()
+	}
 }
 
 // publish refreshes the Collector's metrics.

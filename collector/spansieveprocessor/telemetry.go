@@ -2,6 +2,7 @@ package spansieveprocessor
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -78,6 +79,14 @@ func (t *telemetry) publish(report guest.Report) {
 
 // forgetInstance takes the gauges to 0, and lets the next instance count from 0.
 func (t *telemetry) forgetInstance() { t.moveTo(nil) }
+
+// forgetTotals lets the next instance count from 0. The gauges stay until its first report, since it
+// takes over what waits.
+func (t *telemetry) forgetTotals() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	maps.DeleteFunc(t.published, func(key series, _ figure) bool { return isTotal(key.name) })
+}
 
 func (t *telemetry) moveTo(current map[series]figure) {
 	t.mu.Lock()

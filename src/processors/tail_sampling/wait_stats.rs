@@ -14,6 +14,34 @@ pub enum Limit {
     Bytes,
 }
 
+impl Limit {
+    /// Advises no more than one instance can hold. WebAssembly has 4 GiB, and a Collector's `memory_limiter`
+    /// needs twice what waits and 1 GiB besides.
+    fn help(self, key: &str, value: f64, needed: f64) -> String {
+        const MIB: f64 = (1 << 20) as f64;
+        let (most, bytes_each) = match self {
+            Self::Traces => (4e6, 256.0),
+            Self::Bytes => (1024.0 * MIB, 1.0),
+        };
+        let memory_mib = (2.0 * needed * bytes_each / MIB + 1024.0).ceil();
+        if !needed.is_finite() {
+            format!("raise {key}, or shorten the waits")
+        } else if needed > most {
+            let replicas = (needed / value).ceil();
+            format!(
+                "one instance cannot hold all that would wait: shorten the waits, remove prompts before \
+                 sampling, or balance the traces over about {replicas} times as many replicas"
+            )
+        } else if memory_mib > 2048.0 {
+            format!(
+                "raise {key} to about {needed} and the host's memory limit to {memory_mib} MiB, or shorten the waits"
+            )
+        } else {
+            format!("raise {key} to about {needed}, or shorten the waits")
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct WaitStats {
     early: u64,
@@ -92,12 +120,7 @@ impl WaitStats {
             Limit::Bytes => ("max_waiting_bytes", config.max_waiting_bytes),
         };
         let (waited, wait) = (waited.as_secs_f64(), wait.as_secs_f64());
-        let help = match value as f64 * wait / waited {
-            needed if needed.is_finite() => {
-                format!("raise {key} to about {:.0}, or shorten the waits", needed.ceil())
-            }
-            _ => format!("raise {key}, or shorten the waits"),
-        };
+        let help = limit.help(key, value as f64, (value as f64 * wait / waited).ceil());
         let message = format!(
             "{} had to be decided early, at the limit of {key}: {value}",
             counted(self.early, "trace")
@@ -138,5 +161,18 @@ impl WaitStats {
             self.late_alone,
         );
         Warning::new("late_spans", id, message).evidence(evidence).help(help).past_events(self.late)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_help_names_only_a_limit_that_fits() {
+        let help = |needed: f64| Limit::Bytes.help("max_waiting_bytes", 3e8, needed);
+        assert_eq!(help(5e8), "raise max_waiting_bytes to about 500000000, or shorten the waits");
+        assert!(help(1e9).contains("memory limit to 2932 MiB"));
+        assert!(help(2.4e9).contains("about 8 times as many replicas") && !help(2.4e9).contains("raise"));
     }
 }

@@ -99,7 +99,9 @@ test("a trace that is kept in part marks its dropped spans", async ({ page }) =>
 test("a header is taken with its name, and its child can be copied", async ({ page, context }) => {
   await context.grantPermissions(["clipboard-read", "clipboard-write"]);
   await go(page, "traceparent");
-  await page.getByLabel("traceparent header").fill(`traceparent: 00-${"ab".repeat(16)}-${"cd".repeat(8)}-01`);
+  await page
+    .getByRole("textbox", { name: "traceparent header" })
+    .fill(`traceparent: 00-${"ab".repeat(16)}-${"cd".repeat(8)}-01`);
   await page.getByRole("button", { name: "Copy" }).click();
   await expect(page.getByRole("button", { name: "Copied" })).toBeVisible();
   expect(await page.evaluate(() => navigator.clipboard.readText())).toMatch(

@@ -2,11 +2,12 @@
 //! spans, which is only safe if that component does not answer from memory.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
-use crate::Warning;
 use crate::config::Node;
 use crate::pipeline::plan::{Layout, ServicePipeline, type_of};
 use crate::wording::quoted;
+use crate::{Signal, Warning};
 
 /// The Collector's processors that answer first and send on later.
 const HOLDING_PROCESSORS: [&str; 4] = ["batch", "groupbytrace", "group_by_trace", "tail_sampling"];
@@ -18,6 +19,7 @@ const QUEUED_BY_DEFAULT: [&str; 7] =
 pub fn findings(layout: &Layout<'_>) -> Vec<Warning> {
     let mut findings = Vec::new();
     for pipeline in layout.pipelines.iter().filter(|pipeline| type_name(pipeline.name) == "traces") {
+        findings.extend(pipeline.processors.iter().filter_map(|id| storage_missing(layout, id)));
         let mut after = pipeline.processors.iter();
         if let Some(journal) = after.find(|id| has_journal(layout, id)) {
             let holders = holders_from(layout, pipeline, after.as_slice());
@@ -34,6 +36,29 @@ fn type_name(id: &Node) -> &str {
 fn has_journal(layout: &Layout<'_>, id: &Node) -> bool {
     let storage = layout.definition(id).and_then(|(_, settings)| settings.get("storage"));
     type_name(id) == "spansieve" && storage.is_some_and(|storage| storage.text() != Ok("none"))
+}
+
+/// The Collector does not start if spans would wait and nothing says where.
+fn storage_missing(layout: &Layout<'_>, listed: &Node) -> Option<Warning> {
+    let (id, settings) =
+        layout.definition(listed).filter(|(_, settings)| settings.get("storage").is_none())?;
+    let (_, nested) = layout.nested.iter().find(|(own, _)| std::ptr::eq(*own, id))?;
+    let choice = settings.get("pipeline").and_then(|name| name.read().ok());
+    let steps = nested.route(Signal::Traces, &Vec::from_iter(choice), true).ok()?.ok()?;
+    let waits =
+        |settings: &Node| settings.get("decision_wait").is_none_or(|wait| wait.read() != Ok(Duration::ZERO));
+    steps.iter().find(|step| type_name(step.id) == "tail_sampling" && waits(step.settings))?;
+    let name = id.text().ok()?;
+    let warning = Warning::new(
+        "storage_missing",
+        name,
+        format!("{} makes spans wait, but has no storage", quoted(name)),
+    );
+    Some(
+        warning
+            .help("name a storage extension under `storage`, or set `storage: none` to risk them in memory")
+            .at(id.position),
+    )
 }
 
 /// Each component from `processors` on that answers from memory, also beyond connectors, with its fix.

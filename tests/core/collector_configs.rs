@@ -241,6 +241,13 @@ fn a_spansieve_processor_is_followed_into_its_text_or_a_config_map() {
 }
 
 #[test]
+fn a_sampler_that_waits_needs_a_choice_of_storage() {
+    let own = "config: 'tail_sampling: {policies: [{name: all, type: always_sample}]}'";
+    assert_eq!(findings(&gateway(own)), ["2 storage_missing"]);
+    assert_eq!(findings(&gateway(&format!("{own}\nstorage: none"))), [""; 0]);
+}
+
+#[test]
 fn memory_behind_a_journal_is_found() {
     let config = |storage: &str, processors: &str, exporter: &str| {
         findings(&format!(

@@ -1,11 +1,16 @@
 // Command hostbench measures what spansieve costs inside a real host, from OTLP/HTTP in to OTLP/HTTP
 // out, as the CPU time of the host's process after start-up. It prints JSON.
 //
-//	hostbench collector -c CONFIG [-runs N] FILE   against the stock processors of the same binary
-//	hostbench envoy     -c CONFIG [-runs N] FILE   against Envoy without the filter
+//	hostbench COMPARISON -ours CONFIG -c CONFIG [-runs N] FILE
 //
-// CONFIG has a `processors` section and no `service`. FILE holds spans: OTLP/JSON lines, or
-// length-prefixed protobuf if its name ends in .binpb.
+//	collector   spansieve against the stock processors of the same binary; the outputs must be equal
+//	production  the same with configs that differ; the same spans must be kept
+//	empty       no processor at all, against the stock processors
+//	journal     spansieve with a journal, against spansieve without
+//	envoy       Envoy with the filter, against Envoy without
+//
+// -ours is spansieve's config and -c the stock processors'. Each has a `processors` section and no
+// `service`. FILE holds spans: OTLP/JSON lines, or length-prefixed protobuf if its name ends in .binpb.
 package main
 
 import (
@@ -22,7 +27,7 @@ import (
 
 // side is one of the two set-ups that are compared.
 type side struct {
-	start func(*rig.Backend) (*rig.Host, error)
+	start setUp
 	// output is that of the first run.
 	output []rig.Request
 
@@ -39,31 +44,33 @@ func main() {
 }
 
 func run(args []string) error {
-	usage := errors.New("usage: hostbench collector|envoy -c CONFIG [-runs N] FILE")
+	usage := errors.New("usage: hostbench collector|production|empty|journal|envoy -ours CONFIG -c CONFIG [-runs N] FILE")
 	flags := flag.NewFlagSet("hostbench", flag.ExitOnError)
-	configFlag := flags.String("c", "", "the processors to run")
+	oursFlag := flags.String("ours", "", "spansieve's config")
+	stockFlag := flags.String("c", "", "the stock processors' config")
 	runs := flags.Int("runs", 5, "runs of each side, each in a new process")
-	if len(args) == 0 || flags.Parse(args[1:]) != nil || flags.NArg() != 1 || *configFlag == "" || *runs < 1 {
+	if len(args) == 0 || flags.Parse(args[1:]) != nil || flags.NArg() != 1 || *oursFlag == "" || *stockFlag == "" || *runs < 1 {
 		return usage
 	}
-	config, configErr := filepath.Abs(*configFlag)
+	oursConfig, oursErr := filepath.Abs(*oursFlag)
+	stockConfig, stockErr := filepath.Abs(*stockFlag)
 	input, inputErr := filepath.Abs(flags.Arg(0))
 	requests, readErr := rig.ReadRequests(input)
-	if err := errors.Join(configErr, inputErr, readErr); err != nil {
+	if err := errors.Join(oursErr, stockErr, inputErr, readErr); err != nil {
 		return err
 	}
-	sides, ok := map[string]func(string) (ours, baseline *side){"collector": collectorSides, "envoy": envoySides}[args[0]]
+	chosen, ok := comparisons(oursConfig, stockConfig)[args[0]]
 	if !ok {
 		return usage
 	}
-	ours, baseline := sides(config)
+	ours, baseline := &side{start: chosen.ours}, &side{start: chosen.baseline}
 	for range *runs { // Taking turns spreads any drift of the machine over both.
 		if err := errors.Join(ours.measure(requests), baseline.measure(requests)); err != nil {
 			return err
 		}
 	}
-	if args[0] == "collector" {
-		if err := rig.Compare(ours.output, baseline.output); err != nil {
+	if chosen.check != nil {
+		if err := chosen.check(ours.output, baseline.output); err != nil {
 			return err
 		}
 	}

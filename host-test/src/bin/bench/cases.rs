@@ -69,7 +69,7 @@ impl Bench {
             Case::ManyPolicies => self.many_policies(),
             Case::Startup => self.startup(),
             Case::Inspector => {
-                Ok(serde_json::from_slice(&output_of(Command::new("node").arg("inspector/self.js"))?)?)
+                Ok(serde_json::from_slice(&output_of(Command::new("node").arg("inspector/bench.js"))?)?)
             }
         }
     }

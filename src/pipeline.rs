@@ -2,11 +2,11 @@
 
 mod active_warnings;
 mod clock;
-mod content_size;
 mod counts;
 mod journal;
 mod outbox;
 pub(crate) mod plan;
+mod run;
 mod stage;
 
 use std::borrow::Cow;
@@ -18,8 +18,9 @@ use self::journal::Journal;
 pub use self::journal::{JournalChanges, JournalError};
 use self::outbox::Outbox;
 use self::plan::Plan;
+use self::run::Run;
+use self::stage::Phase;
 pub(crate) use self::stage::Stage;
-use self::stage::{Phase, Run};
 use crate::otlp::{Arena, Batch, MAX_BATCH_BYTES, Malformed, json};
 use crate::processors::{Diagnosis, SavedState, Shared};
 use crate::{ConfigError, Encoding, Options, Report, Signal, Timestamp, Warning};

@@ -122,6 +122,8 @@ pub struct Context<'a, 'p> {
     pub sampled_out: Discarded,
     /// The data points that it has made in this call, so that they do not hide others that it removed.
     pub added: u64,
+    /// How much smaller redaction has made the batch.
+    pub redacted_bytes: u64,
 }
 
 impl<'a, 'p> Context<'a, 'p> {
@@ -137,6 +139,7 @@ impl<'a, 'p> Context<'a, 'p> {
             recovering: false,
             sampled_out,
             added: 0,
+            redacted_bytes: 0,
         }
     }
 

@@ -123,7 +123,7 @@ fn changes(processors: &[SummaryRows<'_>]) -> Option<String> {
             processor.rows.iter().filter(|row| row.value > 0.0 && row.name.ends_with("_total")).collect();
         for (index, row) in changes.iter().take(MAX_CHANGES_A_PROCESSOR).enumerate() {
             let name = if index == 0 { processor.name } else { "" };
-            let value = if row.value.fract() == 0.0 { count(row.value) } else { format!("{:.4}", row.value) };
+            let value = if row.value.fract() == 0.0 { count(row.value) } else { format!("{:.6}", row.value) };
             table.row([name, &value, &describe(row)]);
         }
         if let Some(more @ 1..) = changes.len().checked_sub(MAX_CHANGES_A_PROCESSOR) {

@@ -77,7 +77,12 @@ fn cost(answers: &Answers) -> Option<Headline> {
             if totals.unpriced_calls > 0 {
                 detail += &format!(" No price for {}.", counted(totals.unpriced_calls, "call"));
             }
-            format!("{calls} cost ${}", if cost < 1.0 { format!("{cost:.4}") } else { format!("{cost:.2}") })
+            let decimals = match cost {
+                1.0.. => 2,
+                0.001.. => 4,
+                _ => 6,
+            };
+            format!("{calls} cost ${cost:.decimals$}")
         }
         None if totals.unpriced_calls > 0 => format!("{calls}, with no price known"),
         None => calls,

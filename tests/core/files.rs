@@ -363,6 +363,11 @@ fn the_configs_that_seed_the_fuzzer_load_and_run() {
     let (requests, errors) = read_all(open("json").map(io::Cursor::new));
     assert_eq!((requests.len(), errors), (3, vec![]));
     for config in open("config") {
-        assert_eq!(run(&files::config_text(&config), &requests).total("spans_received_total"), 2);
+        let config = files::config_text(&config);
+        assert!(spansieve::check(&config, &spansieve::Options::new(1)).is_ok(), "{config}");
+        // A manifest holds several configs, which only `check` takes at once.
+        if config.starts_with("processors:") {
+            assert_eq!(run(&config, &requests).total("spans_received_total"), 2);
+        }
     }
 }

@@ -14,6 +14,8 @@ WASM_DIR := $(TARGET_DIR)/wasm32-unknown-unknown/$(WASM_PROFILE)
 OWN_JOBS := env -u MAKEFLAGS -u MFLAGS
 # Name one package at a time. Cargo joins the features of all that are named, and builds their libraries again.
 NATIVE_BUILD := $(OWN_JOBS) cargo build --locked --profile $(PROFILE)
+# Vectors compare keys and copy structs in half the instructions. Winch, which runs `dev` builds, lacks them on Arm.
+export CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS := $(if $(filter dev,$(PROFILE)),,-C target-feature=+simd128)
 WASM_CARGO := $(OWN_JOBS) scripts/wasm-cargo
 WASM_FLAGS := --locked --target wasm32-unknown-unknown --profile $(WASM_PROFILE)
 

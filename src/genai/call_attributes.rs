@@ -7,7 +7,7 @@ use super::call_item::CallItem;
 use super::dialects::{is_engine, is_framework};
 use super::key_index::KeyIndex;
 use super::read::token_count;
-use crate::otlp::{Attributes, Share, SpanKind, Text, TokenCounts, Value};
+use crate::otlp::{Attribute, Attributes, Share, SpanKind, Text, TokenCounts, Value};
 
 /// A higher count is a marker or an overflow, such as 2^32 - 1. A whole batch job stays below it.
 pub const MAX_TOKENS: u64 = 2_000_000_000;
@@ -130,18 +130,17 @@ struct Pending {
 
 impl<'a> CallAttributes<'a> {
     pub fn of(item: &CallItem<'_, 'a>, index: &mut KeyIndex) -> Self {
-        Self {
-            is_log: item.source.is_log,
-            ..Self::read(item.attributes, item.kind, item.has_error_status, index)
-        }
+        let mut call = Self::read(item.attributes, item.kind, item.has_error_status, index);
+        call.is_log = item.source.is_log;
+        call
     }
 
     pub fn read(attributes: &Attributes<'a>, kind: SpanKind, failed: bool, index: &mut KeyIndex) -> Self {
         let side = if kind == SpanKind::SERVER { Side::Server } else { Side::Client };
         let (mut call, mut pending) = (Self { side, failed, ..Self::default() }, Pending::default());
         for attribute in attributes.entries() {
-            if let Some(field) = index.info(attribute).call_field {
-                call.set(field, attribute.key(), attribute.value(), &mut pending);
+            if let Some(field) = &index.info(attribute).call_field {
+                call.set(field, attribute, &mut pending);
             }
         }
         call.settle_usage(&pending);
@@ -160,12 +159,14 @@ impl<'a> CallAttributes<'a> {
         call
     }
 
-    #[inline]
-    fn set(&mut self, field: CallField, key: Text<'a>, value: Value<'a>, pending: &mut Pending) {
+    // Inlined, each field would be a local, and wazero moves every local at each turn of a loop.
+    #[inline(never)]
+    fn set(&mut self, field: &CallField, attribute: &Attribute<'a>, pending: &mut Pending) {
+        let (key, value) = (attribute.key(), attribute.value());
         let name = || value.as_text().filter(|name| !name.is_empty());
         let seconds = || value.as_number().filter(|seconds| (0.0..=f64::MAX).contains(seconds));
         let (usage, identity) = (&mut self.usage, &mut self.identity);
-        match field {
+        match *field {
             CallField::Operation => self.operation = name(),
             CallField::Provider => self.provider = name().or(self.provider),
             CallField::System => self.provider = self.provider.or(name().filter(|name| !is_framework(name))),
@@ -272,6 +273,7 @@ fn is_true(value: Value<'_>) -> bool {
 }
 
 /// A number under a key such as `cpu.usage` counts no tokens.
+#[cold]
 fn holds_counts(key: Text<'_>, value: Value<'_>) -> bool {
     let names_tokens = |text: &[u8]| text.contains_str("oken");
     match value {

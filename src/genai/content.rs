@@ -23,7 +23,7 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 
 pub use self::conversation::find_conversations;
-pub use self::credentials::{find_credentials, is_credential_flag};
+pub use self::credentials::{find_credentials, is_credential_flag, may_have_prefixed_key};
 pub use self::error_text::without_message;
 pub use self::escapes::{replace, replace_unescaped};
 pub use self::form::{is_blank, is_token};

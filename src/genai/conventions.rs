@@ -1,6 +1,6 @@
 use super::keys;
 use crate::config::{ConfigError, FromNode, Node};
-use crate::otlp::Value;
+use crate::otlp::{Value, same_key};
 
 /// The generation of the GenAI conventions to write.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -14,6 +14,7 @@ pub enum Conventions {
 
 impl Conventions {
     /// This generation's spelling of a key of either.
+    #[inline]
     pub fn key(self, key: &'static str) -> &'static str {
         match (self, key) {
             (Self::V1_41, keys::CACHE_WRITE_TOKENS) => keys::CACHE_CREATION_TOKENS,
@@ -24,10 +25,12 @@ impl Conventions {
     }
 
     /// This generation's form of a value of `key`.
+    #[inline]
     pub fn value<'a>(self, key: &str, value: Value<'a>) -> Value<'a> {
-        match (self, key, value) {
-            (Self::V1_41, keys::PROVIDER, Value::Str(name)) if name == "mistral" => "mistral_ai".into(),
-            (Self::V1_41, keys::TOP_K, Value::Int(top_k)) => Value::Double(top_k as f64),
+        let is = |own: &str| self == Self::V1_41 && same_key(key.as_bytes(), own.as_bytes());
+        match value {
+            Value::Str(name) if name == "mistral" && is(keys::PROVIDER) => "mistral_ai".into(),
+            Value::Int(top_k) if is(keys::TOP_K) => Value::Double(top_k as f64),
             _ => value,
         }
     }

@@ -10,6 +10,7 @@ use crate::otlp::Value;
 ///
 /// A detail was left out if the dialect knows so, if it is larger than its count, or if the library's total
 /// has room for it.
+#[inline(never)]
 pub fn include_details(record: &mut TranslatedItem<'_, '_>) -> bool {
     let (Some(input), output) = (record.count(keys::INPUT_TOKENS), record.count(keys::OUTPUT_TOKENS)) else {
         return false;

@@ -76,12 +76,22 @@ pub struct KeyIndex {
     infos: Vec<KeyInfo>,
     tags: IndexMap<KeyInfo, KeyTag>,
     /// Empty until the first key.
-    cache: Vec<(Vec<u8>, Option<KeyTag>)>,
+    cache: Vec<CachedKey>,
+    /// The slot of the key that was asked for last.
+    latest: usize,
+}
+
+#[derive(Default)]
+struct CachedKey {
+    key: Vec<u8>,
+    tag: Option<KeyTag>,
+    /// The slot of the key that last came after it. A library sends its keys in one order.
+    next: usize,
 }
 
 impl KeyIndex {
     pub fn new(seed: Seed) -> Self {
-        Self { infos: Vec::new(), tags: seed.index_map(), cache: Vec::new() }
+        Self { infos: Vec::new(), tags: seed.index_map(), cache: Vec::new(), latest: 0 }
     }
 
     #[inline]
@@ -104,15 +114,28 @@ impl KeyIndex {
 
     #[inline(never)]
     fn tag(&mut self, key: &[u8]) -> KeyTag {
-        let home = hash(key);
-        for slot in home..home + MAX_PROBES {
-            match self.cache.get(slot % CACHE_SLOTS) {
-                Some((own, Some(tag))) if same_key(own, key) => return *tag,
-                Some((_, Some(_))) => {}
-                _ => return self.learn(key, slot),
+        let expected = self.cache.get(self.latest).map_or(0, |latest| latest.next);
+        match self.cache.get(expected) {
+            Some(CachedKey { key: own, tag: Some(tag), .. }) if same_key(own, key) => {
+                self.latest = expected;
+                *tag
             }
+            _ => self.unexpected(key),
         }
-        self.learn(key, home)
+    }
+
+    #[inline(never)]
+    fn unexpected(&mut self, key: &[u8]) -> KeyTag {
+        let home = hash(key);
+        let mut slots = (home..home + MAX_PROBES).map(|slot| slot % CACHE_SLOTS);
+        let fits = |own: &CachedKey| own.tag.is_none() || same_key(&own.key, key);
+        let found = slots.find(|slot| self.cache.get(*slot).is_none_or(fits));
+        let (slot, known) =
+            found.map_or((home, None), |slot| (slot, self.cache.get(slot).and_then(|own| own.tag)));
+        let tag = known.unwrap_or_else(|| self.learn(key, slot));
+        let before = std::mem::replace(&mut self.latest, slot);
+        self.cache.get_mut(before).into_iter().for_each(|before| before.next = slot);
+        tag
     }
 
     #[cold]
@@ -124,10 +147,10 @@ impl KeyIndex {
         });
         self.cache.resize_with(CACHE_SLOTS, Default::default);
         if key.len() <= MAX_CACHED_KEY_BYTES
-            && let Some((own, own_tag)) = self.cache.get_mut(slot % CACHE_SLOTS)
+            && let Some(own) = self.cache.get_mut(slot)
         {
-            key.clone_into(own);
-            *own_tag = Some(tag);
+            key.clone_into(&mut own.key);
+            own.tag = Some(tag);
         }
         tag
     }

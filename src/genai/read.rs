@@ -36,12 +36,16 @@ pub fn count<'a>(value: Value<'a>, _: &'a Arena) -> Option<Value<'a>> {
 }
 
 /// A number of tokens, in any type that libraries send it as.
+#[inline]
 pub fn token_count(value: Value<'_>) -> Option<u64> {
+    if let Value::Int(int) = value { int.try_into().ok() } else { unusual_token_count(value) }
+}
+
+#[inline(never)]
+fn unusual_token_count(value: Value<'_>) -> Option<u64> {
     match value {
-        Value::Int(int) => int.try_into().ok(),
         Value::Double(double) if double >= 0.0 && double.fract() == 0.0 => Some(double as u64),
-        Value::Str(_) => value.as_str()?.trim().parse().ok(),
-        _ => None,
+        _ => value.as_str()?.trim().parse().ok(),
     }
 }
 

@@ -55,18 +55,22 @@ pub enum Offer {
 }
 
 impl<'a> TranslatedItem<'a, '_> {
+    #[inline]
     pub fn get(&self, key: &str) -> Option<Value<'a>> {
         self.attributes.get(key).filter(|value| !matches!(value, Value::Empty))
     }
 
+    #[inline]
     pub fn text(&self, key: &str) -> Option<Text<'a>> {
         self.get(key)?.as_text()
     }
 
+    #[inline]
     pub fn has(&self, key: &str) -> bool {
         self.get(key).is_some()
     }
 
+    #[inline]
     pub fn is(&self, key: &str, word: &str) -> bool {
         self.text(key).is_some_and(|own| own == word)
     }
@@ -76,6 +80,7 @@ impl<'a> TranslatedItem<'a, '_> {
         self.get(key) == Some(Value::Bool(false)) || self.is(key, "false")
     }
 
+    #[inline]
     pub fn count(&self, key: &str) -> Option<u64> {
         token_count(self.get(key)?)
     }

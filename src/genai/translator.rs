@@ -113,6 +113,7 @@ impl Translator {
         Some(main)
     }
 
+    #[inline(never)]
     fn scan(
         &mut self,
         attributes: &Attributes<'_>,
@@ -169,6 +170,7 @@ impl Translator {
 }
 
 impl RuleStep {
+    #[inline(never)]
     fn apply(&mut self, record: &mut TranslatedItem<'_, '_>, position: usize) {
         let KeyRule { to, read, moves, condition, .. } = self.rule;
         let applies = condition.is_none_or(|holds| holds(record));
@@ -214,6 +216,7 @@ fn confirm(suspects: DialectSet, record: &TranslatedItem<'_, '_>) -> DialectSet 
     confirmed
 }
 
+#[inline(never)]
 fn remove_positions(attributes: &mut Attributes<'_>, positions: &mut Vec<usize>) {
     if positions.is_empty() {
         return;
@@ -236,6 +239,7 @@ const STRUCTURED: [&str; 9] = [
     "gen_ai.prompt.variables",
 ];
 
+#[inline(never)]
 fn structure_content(record: &mut TranslatedItem<'_, '_>) {
     for key in STRUCTURED {
         let Some(mut json) = record.text(key).and_then(|text| structure::parse(text)) else { continue };

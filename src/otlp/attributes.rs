@@ -11,13 +11,15 @@ use super::wire::{Malformed, Reader, Tag};
 use super::{Text, Value, text};
 
 /// Room for the attributes of most spans, so that few lists grow twice.
-const USUAL_COUNT: usize = 16;
+const USUAL_COUNT: usize = 20;
 
 /// An index of attributes in the order sent. A look-up scans it, so a loop over all attributes should
 /// use [`edit`](Self::edit), [`retain`](Self::retain) and [`push`](Self::push).
 #[derive(Clone, Debug, Default)]
 pub struct Attributes<'a> {
     entries: Vec<Attribute<'a>>,
+    /// The [`key_bit`] of every key that is or was here. Most look-ups are for keys that are not, and end at this.
+    key_bits: u64,
     /// The message that they were read from, and their field number in it.
     source: &'a [u8],
     number: u32,
@@ -101,7 +103,7 @@ impl<'a> Attributes<'a> {
         &self.entries
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, key: impl AsRef<[u8]>) -> Option<Value<'a>> {
         self.entries.get(self.position(key.as_ref(), 0)?).map(|entry| entry.value)
     }
@@ -112,7 +114,7 @@ impl<'a> Attributes<'a> {
         self.entries.get(position).map(|entry| entry.value)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn contains(&self, key: impl AsRef<[u8]>) -> bool {
         self.position(key.as_ref(), 0).is_some()
     }
@@ -148,6 +150,7 @@ impl<'a> Attributes<'a> {
     /// Adds an attribute whose key is known to be new.
     #[inline]
     pub fn push<K: AsRef<[u8]> + ?Sized>(&mut self, key: &'a K, value: Value<'a>) {
+        self.key_bits |= key_bit(key.as_ref());
         self.entries.push(Attribute::edited(text(key), value));
     }
 
@@ -175,6 +178,7 @@ impl<'a> Attributes<'a> {
     ) {
         for entry in &mut self.entries {
             if let Some((key, value)) = replacement(entry.key, entry.value) {
+                self.key_bits |= key_bit(key);
                 *entry = Attribute::edited(key, value);
             }
         }
@@ -193,37 +197,51 @@ impl<'a> Attributes<'a> {
         });
     }
 
-    #[inline]
+    #[inline(always)]
     fn position(&self, key: &[u8], from: usize) -> Option<usize> {
+        if self.key_bits & key_bit(key) == 0 { None } else { self.scan(key, from) }
+    }
+
+    #[inline(never)]
+    fn scan(&self, key: &[u8], from: usize) -> Option<usize> {
         let later = self.entries.get(from..)?;
         later.iter().position(|entry| same_key(entry.key, key)).map(|index| from + index)
     }
 }
 
+#[inline(always)]
+fn key_bit(key: &[u8]) -> u64 {
+    1 << ((key.len() + 7 * key.last().map_or(0, |last| usize::from(*last))) % 64)
+}
+
 /// WebAssembly's `memcmp` goes byte by byte from the front, where keys share long prefixes.
 #[inline(always)]
-pub fn same_key(mut a: &[u8], mut b: &[u8]) -> bool {
-    if a.len() != b.len() {
-        return false;
-    }
-    let (Some(a_front), Some(b_front)) = (a.first_chunk::<8>(), b.first_chunk::<8>()) else {
-        return a.iter().zip(b).all(|(a, b)| a == b);
-    };
-    while let (Some((a_rest, a_word)), Some((b_rest, b_word))) =
-        (a.split_last_chunk::<8>(), b.split_last_chunk::<8>())
+pub fn same_key(a: &[u8], b: &[u8]) -> bool {
+    a.len() == b.len()
+        && (same_in_words::<16>(a, b).or_else(|| same_in_words::<8>(a, b)))
+            .unwrap_or_else(|| a.iter().zip(b).all(|(a, b)| a == b))
+}
+
+/// Compares keys of one length from the back. None if they are shorter than a word.
+#[inline(always)]
+fn same_in_words<const N: usize>(mut a: &[u8], mut b: &[u8]) -> Option<bool> {
+    let fronts = (a.first_chunk::<N>()?, b.first_chunk::<N>()?);
+    while let (Some((a_rest @ [_, ..], a_word)), Some((b_rest, b_word))) =
+        (a.split_last_chunk::<N>(), b.split_last_chunk::<N>())
     {
         if a_word != b_word {
-            return false;
+            return Some(false);
         }
         (a, b) = (a_rest, b_rest);
     }
-    a_front == b_front
+    Some(fronts.0 == fronts.1)
 }
 
 impl<'a> FromIterator<(Text<'a>, Value<'a>)> for Attributes<'a> {
     fn from_iter<I: IntoIterator<Item = (Text<'a>, Value<'a>)>>(pairs: I) -> Self {
-        let entries = pairs.into_iter().map(|(key, value)| Attribute::edited(key, value)).collect();
-        Self { entries, ..Self::default() }
+        let mut attributes = Self::default();
+        pairs.into_iter().for_each(|(key, value)| attributes.push(key, value));
+        attributes
     }
 }
 
@@ -237,17 +255,15 @@ impl<'a> Field<'a> for Attributes<'a> {
         // Protobuf lets a message be sent in pieces; only the first piece can be copied from.
         let end = if std::ptr::eq(self.source, reader.message()) { reader.position() } else { 0 };
         limits.make_room(&mut self.entries, USUAL_COUNT)?;
-        let entry = |(key, value)| Attribute {
-            key,
-            value,
-            start: tag.start as u32,
-            end: end as u32,
-            tag: Cell::new(None),
+        let mut push = |(key, value): (Text<'a>, _)| {
+            self.key_bits |= key_bit(key);
+            let (start, end) = (tag.start as u32, end as u32);
+            self.entries.push(Attribute { key, value, start, end, tag: Cell::new(None) });
         };
         // Not `decode_pair`: with a push of its own, the usual pair stays in registers.
         match usual_pair(pair) {
-            Some(pair) => self.entries.push(entry(pair)),
-            None => self.entries.push(entry(any_pair(pair, limits.depth)?)),
+            Some(pair) => push(pair),
+            None => push(any_pair(pair, limits.depth)?),
         }
         Ok(())
     }

@@ -210,8 +210,8 @@ pub(super) fn decode_pair(bytes: &[u8], depth: Option<usize>) -> Result<(Text<'_
     usual_pair(bytes).map_or_else(|| any_pair(bytes, depth), Ok)
 }
 
-/// A short key and then a short string or a number, with nothing else, as most attributes are.
-/// [`any_pair`] gives the same answer more slowly.
+/// A short key and a short string or a number, with nothing else, as most attributes are. The Collector writes
+/// the value first, and SDKs the key. [`any_pair`] gives the same answer more slowly.
 #[inline(always)]
 pub(super) fn usual_pair(bytes: &[u8]) -> Option<(Text<'_>, Value<'_>)> {
     const KEY_TAG: u8 = short_tag(KEY, LEN);
@@ -220,19 +220,22 @@ pub(super) fn usual_pair(bytes: &[u8]) -> Option<(Text<'_>, Value<'_>)> {
     const INT_TAG: u8 = short_tag(INT, VARINT);
     const DOUBLE_TAG: u8 = short_tag(DOUBLE, FIXED64);
 
-    let &[KEY_TAG, key_length @ ..0x80, ref rest @ ..] = bytes else { return None };
-    let (key, rest) = rest.split_at_checked(key_length.into())?;
-    let &[VALUE_TAG, length @ ..0x80, tag, ref content @ ..] = rest else { return None };
-    if usize::from(length) != 1 + content.len() {
-        return None;
-    }
-    let value = match (tag, content) {
-        (DOUBLE_TAG, _) => Value::Double(f64::from_le_bytes(content.try_into().ok()?)),
-        (INT_TAG, &[int @ ..0x80]) => Value::Int(int.into()),
-        (INT_TAG, &[low @ 0x80..=0xff, high @ ..0x80]) => {
+    let &[first_tag, first_length @ ..0x80, ref rest @ ..] = bytes else { return None };
+    let (first, rest) = rest.split_at_checked(first_length.into())?;
+    let &[second_tag, second_length @ ..0x80, ref second @ ..] = rest else { return None };
+    let (key, value) = match (first_tag, second_tag) {
+        _ if usize::from(second_length) != second.len() => return None,
+        (KEY_TAG, VALUE_TAG) => (first, second),
+        (VALUE_TAG, KEY_TAG) => (second, first),
+        _ => return None,
+    };
+    let value = match *value {
+        [DOUBLE_TAG, ref bytes @ ..] => Value::Double(f64::from_le_bytes(bytes.try_into().ok()?)),
+        [INT_TAG, int @ ..0x80] => Value::Int(int.into()),
+        [INT_TAG, low @ 0x80..=0xff, high @ ..0x80] => {
             Value::Int(i64::from(low & 0x7f) | i64::from(high) << 7)
         }
-        (STRING_TAG, [length, string @ ..]) if usize::from(*length) == string.len() => {
+        [STRING_TAG, length, ref string @ ..] if usize::from(length) == string.len() => {
             Value::Str(text(string))
         }
         _ => return None,

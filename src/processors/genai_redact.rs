@@ -1,7 +1,6 @@
 //! `genai_redact`: takes content and credentials out of spans, logs and metrics, and leaves their metadata.
 
 mod audit;
-mod content_size;
 mod items;
 mod keep_when;
 mod mask;
@@ -13,7 +12,6 @@ mod span_name;
 mod values;
 
 pub use self::audit::ContentAudit;
-use self::content_size::content_size;
 use self::pass::RedactPass;
 use self::removals::Removals;
 use self::series::SeriesNumbers;
@@ -60,16 +58,13 @@ impl Processor for Redactor {
         if self.settings.is_off() {
             return Ok(());
         }
-        let (size, changes) = (content_size(batch), self.removals.changes());
         let mut pass = RedactPass::new(&self.settings, &mut self.removals, cx);
         match batch {
             Batch::Traces(groups) => pass.spans(groups),
             Batch::Metrics(groups) => pass.metrics(groups, &mut self.series),
             Batch::Logs(groups) => pass.logs(groups),
         }
-        if pass.removals.changes() > changes {
-            cx.redacted_bytes = size.saturating_sub(content_size(batch)) as u64;
-        }
+        cx.redacted_bytes = pass.saved_bytes.try_into().unwrap_or(0);
         Ok(())
     }
 

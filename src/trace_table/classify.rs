@@ -170,6 +170,7 @@ fn trace_of(item: &CallItem<'_, '_>, new: &Description) -> TraceId {
 }
 
 /// Some libraries record tool calls only in the model's answer.
+#[inline(never)]
 fn add_tool_requests(item: &mut CallItem<'_, '_>, trace: &mut TraceRecord, calls: &mut Calls, id: CallId) {
     let Some(call) = calls.get_mut(id).filter(|call| !call.has_tool_requests) else { return };
     for (tool, fingerprint) in requested_tool_calls(item.attributes) {
@@ -207,6 +208,7 @@ struct NewDescription<'t, 'a> {
 }
 
 impl NewDescription<'_, '_> {
+    #[inline(never)]
     fn add(mut self, new: &mut Description, id_kinds: [IdKind; 2]) {
         let is_cache_hit = self.attributes.identity.is_cache_hit;
         let by_id = self.calls.find(new, id_kinds);

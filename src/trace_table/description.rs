@@ -107,6 +107,7 @@ pub enum IdKind {
 
 impl Description {
     /// With the kinds of its ids.
+    #[inline(never)]
     pub fn of(
         item: &CallItem<'_, '_>,
         call: &CallAttributes<'_>,

@@ -41,6 +41,7 @@ struct Neighbour<'t> {
 }
 
 impl<'t> JoinSearch<'t> {
+    #[inline(never)]
     pub fn run(&self) -> Join {
         if let Some(sibling) = self.engine_sibling() {
             return sibling;

@@ -158,7 +158,7 @@ func (in *Instance) LoadRecord(record Record) {
 	in.call(export{witPrefix, "[method]processor.load-record"}, in.processor, record.Key, pointer, uint64(len(record.Bytes)))
 }
 
-// Report returns the figures and the standing warnings.
+// Report returns the figures and the active warnings.
 func (in *Instance) Report() (Report, error) {
 	return invoke(in, "[method]processor.report", []uint64{in.processor}, infallible(liftReport))
 }

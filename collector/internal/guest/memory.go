@@ -14,7 +14,10 @@ func (m *heapMemory) Allocate(_, _ uint64) experimental.LinearMemory { return m 
 func (m *heapMemory) Reallocate(size uint64) []byte {
 	if reserved := uint64(cap(m.bytes)); size > reserved {
 		spare := max(min(reserved, doublingBytes), reserved/4)
-		m.bytes = append(make([]byte, 0, max(size, reserved+spare)), m.bytes...)
+		grown := make([]byte, max(size, reserved+spare))
+		preferHugePages(grown)
+		copy(grown, m.bytes)
+		m.bytes = grown
 	}
 	m.bytes = m.bytes[:size]
 	return m.bytes

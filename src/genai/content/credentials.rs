@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use bstr::ByteSlice;
 use regex::bytes::Regex;
+use regex_automata::meta;
+use regex_automata::util::syntax;
 
 use super::form::{is_blank, is_switch, is_token};
 use super::hint::names_credential;
@@ -27,7 +29,11 @@ const NAMED: &str = r#"(?xi-u)
     (?: ["']? \x20? (?:=>|[:=]) \x20? | ["'],\x20? | \x20 )
     | :// [^\s/@:"']* : [^\s/@"']+ @"#;
 
-static PREFIXED_REGEX: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(PREFIXED).ok());
+/// In WebAssembly, a search for its many prefixes first is slower than the automaton alone.
+static PREFIXED_REGEX: LazyLock<Option<meta::Regex>> = LazyLock::new(|| {
+    let config = meta::Config::new().auto_prefilter(false).utf8_empty(false);
+    meta::Builder::new().configure(config).syntax(syntax::Config::new().utf8(false)).build(PREFIXED).ok()
+});
 static NAMED_REGEX: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(NAMED).ok());
 
 /// `hf_` and 16 more.
@@ -38,11 +44,22 @@ const MIN_BARE_BYTES: usize = 8;
 
 const MAX_NAME_BYTES: usize = 64;
 
+/// Whether an issuer's prefix may start a key in this text. In an id or a label, no other credential is found.
+#[inline]
+pub fn may_have_prefixed_key(text: &[u8]) -> bool {
+    text.len() >= MIN_PREFIXED_BYTES && PREFIXED_REGEX.as_ref().is_some_and(|keys| keys.is_match(text))
+}
+
 /// Where the credentials are.
 pub fn find_credentials(text: &[u8]) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     if let Some(prefixed) = (text.len() >= MIN_PREFIXED_BYTES).then(|| PREFIXED_REGEX.as_ref()).flatten() {
-        found.extend(prefixed.find_iter(text).filter(|key| is_random(key.as_bytes())).map(|key| key.range()));
+        found.extend(
+            prefixed
+                .find_iter(text)
+                .map(|key| key.range())
+                .filter(|key| text.get(key.clone()).is_some_and(is_random)),
+        );
     }
     if let Some(named) = (!is_token(text)).then(|| NAMED_REGEX.as_ref()).flatten() {
         let mut from = 0;

@@ -1,6 +1,8 @@
 //! Judges a value by its form. Numbers, ids and short labels are not content. Free text, encoded media and
 //! literals that hold either are.
 
+use std::sync::LazyLock;
+
 use bstr::ByteSlice;
 
 use super::escapes::unquoted;
@@ -41,7 +43,11 @@ pub fn looks_like_content(value: Value<'_>, hint: Hint) -> bool {
 /// Whether it has only the characters of an identifier or a path.
 #[inline]
 pub fn is_token(text: &[u8]) -> bool {
-    text.iter().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'-' | b'/'))
+    static IS_IN_TOKEN: LazyLock<[bool; 256]> = LazyLock::new(|| {
+        std::array::from_fn(|byte| (byte as u8).is_ascii_alphanumeric() || b"._-/".contains(&(byte as u8)))
+    });
+    let is_in_token = &*IS_IN_TOKEN;
+    text.iter().all(|byte| is_in_token.get(usize::from(*byte)) == Some(&true))
 }
 
 /// Whether it says that there is no value, or that the value was hidden.

@@ -31,6 +31,7 @@ impl<'a> Attributes<'a> {
 
     /// Returns the size of the list as protobuf. It returns none if an attribute came with more than a key
     /// and a value, which packing would lose.
+    #[inline(never)]
     pub fn pack_values(&self, out: &mut Vec<u8>) -> Option<usize> {
         let mut total = 0;
         for entry in &self.entries {
@@ -45,14 +46,14 @@ impl<'a> Attributes<'a> {
 
     /// Takes one value from `values` for each key.
     pub fn unpack(keys: &'a [u8], values: &mut Reader<'a>) -> Option<Self> {
-        let (mut keys, mut entries) = (Reader::new(keys), Vec::new());
+        let (mut keys, mut attributes) = (Reader::new(keys), Self::default());
         if !keys.is_empty() {
-            entries.reserve(super::USUAL_COUNT);
+            attributes.entries.reserve(super::USUAL_COUNT);
         }
         while !keys.is_empty() {
-            entries.push(Attribute::edited(text(keys.bare_bytes().ok()?), unpack(values)?));
+            attributes.push(keys.bare_bytes().ok()?, unpack(values)?);
         }
-        Some(Self { entries, ..Self::default() })
+        Some(attributes)
     }
 }
 

@@ -213,16 +213,15 @@ impl MeasuredItem<'_, '_, '_, '_> {
         else {
             return;
         };
-        self.record(labels, Measure::TimeToFirstToken, Some(first_token));
-        self.record(labels, Measure::TimeInQueue, plausible(call.time_in_queue));
         // An answer of one token has no such time. vLLM reports 0 for it, which drags the mean down.
-        if let (Some(duration), Some(tokens @ 2..)) = (self.duration(), call.usage.output) {
-            self.record(
-                labels,
-                Measure::TimePerOutputToken,
-                Some((duration - first_token) / (tokens - 1) as f64),
-            );
-        }
+        let later_tokens = call.usage.output.filter(|tokens| *tokens > 1).map(|tokens| (tokens - 1) as f64);
+        let per_token = self.duration().zip(later_tokens).map(|(time, tokens)| (time - first_token) / tokens);
+        let measurements = [
+            Measurement::of(Measure::TimeToFirstToken, Some(first_token)),
+            Measurement::of(Measure::TimeInQueue, plausible(call.time_in_queue)),
+            Measurement::of(Measure::TimePerOutputToken, per_token),
+        ];
+        self.cx.store.record(labels, measurements.iter().flatten(), self.item.weight, self.cx.settings);
     }
 
     fn tool(&mut self) {

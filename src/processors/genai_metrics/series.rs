@@ -87,10 +87,10 @@ impl SeriesStore {
         });
     }
 
-    pub fn record(
+    pub fn record<'m>(
         &mut self,
         labels: &LabelSet,
-        measurements: &[Measurement],
+        measurements: impl IntoIterator<Item = &'m Measurement>,
         weight: f64,
         settings: &MetricsSettings,
     ) {

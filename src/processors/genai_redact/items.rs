@@ -9,7 +9,8 @@ use super::settings::Treatment;
 use crate::genai::content::{self, BodyKind, Class, KeyClass, LogParts, Quotation, ScopeKind, Setting, Sign};
 use crate::genai::{self, keys};
 use crate::otlp::{
-    Data, Groups, LogRecord, Metric, Resource, ResourceGroup, Revision, Scope, Span, Text, Value, with_points,
+    Data, Groups, LogRecord, Metric, Resource, ResourceGroup, Revision, Role, Scope, Span, Text, Value,
+    with_points,
 };
 
 const BODY: &str = "the body";
@@ -31,8 +32,11 @@ impl ItemSigns {
 impl<'a> RedactPass<'a, '_> {
     pub fn spans(&mut self, groups: &mut Groups<'a, Span<'a>>) {
         let signs = self.find_signs(groups, false, |pass, span| Sign::of_span(span, &mut pass.class_of()));
-        for (span, _) in groups.items().zip(&signs).filter(|(_, signs)| signs.setting() > Setting::Plain) {
-            self.shared.traces.mark_about_model(span.trace_id, self.now);
+        for (span, signs) in groups.items().zip(&signs) {
+            // The table has marked the traces of the calls that it has classified.
+            if signs.setting() > Setting::Plain && !matches!(span.notes.role, Role::Call | Role::Tool) {
+                self.shared.traces.mark_about_model(span.trace_id, self.now);
+            }
         }
         let keep_when = &self.settings.keep_when;
         self.walk(groups, signs, |pass, resource, scope, span, signs| {
@@ -221,6 +225,7 @@ impl<'a> RedactPass<'a, '_> {
             let new = self.passage(passage, self.treatment(class, Setting::GenAi));
             if new != passage {
                 self.removals.rewritten += 1;
+                self.saved_bytes += passage.len() as i64 - new.len() as i64;
                 self.removals.add(ValueOrigin::Part(BODY), class);
                 rest = self.arena.text([lead, &new].concat());
             }

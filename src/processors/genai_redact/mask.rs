@@ -69,10 +69,14 @@ impl Masker {
         Ok(Self { built_ins, own: own.collect::<Result<_, _>>()? })
     }
 
-    /// Whether the text is too short and plain for any mask, as most labels are.
+    /// Whether the text is too plain for any mask, as most labels and ids are.
     #[inline]
-    pub fn skips(&self, text: &[u8]) -> bool {
-        text.len() < MIN_CARD_DIGITS && self.own.is_empty() && content::is_token(text)
+    pub fn skips(&self, text: &[u8], masks: Masks) -> bool {
+        let may_be_card = masks >= Masks::ForText && text.len() >= MIN_CARD_DIGITS;
+        self.own.is_empty()
+            && !may_be_card
+            && content::is_token(text)
+            && !content::may_have_prefixed_key(text)
     }
 
     /// None if there is nothing to mask.

@@ -23,6 +23,8 @@ pub struct RedactPass<'a, 'p> {
     pub trace_id: Option<TraceId>,
     /// What would be removed from the attributes in hand is hashed, if there is a key for that.
     pub prefers_hashes: bool,
+    /// As protobuf. A replacement may be longer than its value.
+    pub saved_bytes: i64,
 }
 
 impl<'a, 'p> RedactPass<'a, 'p> {
@@ -41,6 +43,7 @@ impl<'a, 'p> RedactPass<'a, 'p> {
             rules,
             trace_id: None,
             prefers_hashes: false,
+            saved_bytes: 0,
         }
     }
 
@@ -189,11 +192,14 @@ impl<'a, 'p> RedactPass<'a, 'p> {
     ) -> Revision<'a> {
         match (treatment, value) {
             (Treatment::Keep, _) => Revision::Keep,
-            (Treatment::Mask(_), Value::Str(text)) if self.settings.masker.skips(text) => Revision::Keep,
+            (Treatment::Mask(masks), Value::Str(text)) if self.settings.masker.skips(text, masks) => {
+                Revision::Keep
+            }
             _ => self.change(origin, class, value, treatment),
         }
     }
 
+    #[inline(never)]
     fn change(
         &mut self,
         origin: ValueOrigin<'_>,
@@ -206,11 +212,13 @@ impl<'a, 'p> RedactPass<'a, 'p> {
             ValueOrigin::Part(_) => b"",
         };
         let revision = self.revision(key, value, treatment);
-        match revision {
+        let (count, size_left) = match revision {
             Revision::Keep => return revision,
-            Revision::Remove => self.removals.removed += 1,
-            Revision::Replace(_) => self.removals.rewritten += 1,
-        }
+            Revision::Remove => (&mut self.removals.removed, 0),
+            Revision::Replace(new) => (&mut self.removals.rewritten, key.len() + new.size()),
+        };
+        *count += 1;
+        self.saved_bytes += (key.len() + value.size()) as i64 - size_left as i64;
         match (treatment, class) {
             // The value stays, but for a credential, an address or a conversation in it.
             (Treatment::Mask(_), Class::Metadata | Class::Other | Class::ErrorText) => {

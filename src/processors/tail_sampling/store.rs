@@ -116,6 +116,7 @@ impl SpanStore {
     }
 
     /// Takes what the span holds, and returns its size as protobuf.
+    #[inline(never)]
     pub fn append(&mut self, stored: &mut StoredSpans, span: &mut Span<'_>) -> usize {
         self.scratch.clear();
         self.scratch.put_message::<1>(1, |out| span.notes.save(out));

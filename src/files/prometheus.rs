@@ -26,7 +26,9 @@ pub fn is_scrape(stream: &mut Stream<'_>) -> bool {
     }
     let head = stream.peek(HEAD_BYTES);
     let mut lines = head.lines().map(Line::parse).filter(|line| !matches!(line, Ok(Line::Nothing)));
-    has_declaration(head) || matches!(lines.next(), Some(Ok(Line::Sample(_))))
+    // A program's own line, such as `loss 0.5`, may come before the JSON that it prints.
+    let has_json = head.lines().any(|line| line == b"{" || line.starts_with(b"{\"resource"));
+    has_declaration(head) || !has_json && matches!(lines.next(), Some(Ok(Line::Sample(_))))
 }
 
 /// A sample with a quoted name starts with a brace too, but no colon follows that name. This reads no

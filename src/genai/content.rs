@@ -15,6 +15,7 @@ mod log_line;
 mod prose;
 mod scopes;
 mod setting;
+mod span_name;
 mod table;
 mod vocabulary;
 
@@ -24,7 +25,7 @@ use bstr::ByteSlice;
 
 pub use self::conversation::find_conversations;
 pub use self::credentials::{find_credentials, is_credential_flag, may_have_prefixed_key};
-pub use self::error_text::without_message;
+pub use self::error_text::{is_error_event, without_message};
 pub use self::escapes::{replace, replace_unescaped};
 pub use self::form::{is_blank, is_token};
 use self::form::{is_error_code, is_figure, is_literal, is_switch, looks_like_content};
@@ -33,9 +34,10 @@ pub use self::log_line::{Quotation, find_quotation};
 use self::prose::{Leeway, Prose};
 pub use self::scopes::ModelScopes;
 pub use self::setting::{BodyKind, ClassOf, LogParts, ScopeKind, Setting, Sign, content_in_event_name};
+pub use self::span_name::is_named_after_content;
 pub use self::table::KeyClass;
 use self::table::{KeyList, Leaf};
-use crate::otlp::{Attributes, Span, Value};
+use crate::otlp::Value;
 
 /// What stands in place of a passage, and of a credential.
 pub const REMOVED: &str = "[REMOVED]";
@@ -100,25 +102,6 @@ pub fn safe_label(text: &[u8]) -> Cow<'_, [u8]> {
 #[inline]
 pub fn is_free_name(name: &[u8]) -> bool {
     !is_token(name) && (name.contains(&b'\n') || Prose::of(name).is_free_text(Leeway::Name))
-}
-
-/// Whether a span is named after what it was asked to do: in a sentence, or in words of its own content.
-pub fn is_named_after_content(span: &Span<'_>, class_of: &mut impl ClassOf) -> bool {
-    if is_token(span.name) {
-        return false;
-    }
-    // Libraries add the kind of span, as in `.task`.
-    let words = span.name.rsplitn(2, |&byte| byte == b'.').last().unwrap_or_default();
-    let is_sentence_like = |prose: Prose| prose.words() > 2 && prose.is_lower_case();
-    is_free_name(span.name)
-        || is_sentence_like(Prose::of(words)) && is_in_content(words, &span.attributes, class_of)
-}
-
-fn is_in_content(words: &[u8], attributes: &Attributes<'_>, class_of: &mut impl ClassOf) -> bool {
-    attributes.entries().iter().any(|own| {
-        own.value().as_text().is_some_and(|text| memchr::memmem::find(text, words).is_some())
-            && class_of(own).class(own.value(), Setting::GenAi) == Class::Content
-    })
 }
 
 impl KeyClass {

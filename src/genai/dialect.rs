@@ -59,6 +59,8 @@ pub struct ContentKeys {
     pub events: &'static [&'static str],
     /// The names of spans that exist to carry content.
     pub spans: &'static [&'static str],
+    /// A scope, and the ending of those of its spans' names that are made of content.
+    pub span_name_endings: &'static [(&'static str, &'static str)],
     /// Labels that start an event's name, when the rest of the name is content.
     pub event_name_labels: &'static [&'static str],
 }
@@ -132,6 +134,7 @@ impl ContentKeys {
         loggers: &[],
         events: &[],
         spans: &[],
+        span_name_endings: &[],
         event_name_labels: &[],
     };
 }

@@ -169,6 +169,11 @@ fn an_unset_variable_is_a_finding_and_the_check_goes_on() {
     );
     assert_eq!(mistake(&config.replace("max_spans", "max_span")).line, 17);
     assert_eq!(mistake(&config.replace("${env:TEAM}", "${1}")).line, 6);
+
+    let list =
+        "      - {name: own, type: string_attribute, string_attribute: {key: a, values: '${env:ALL}'}}\n";
+    let config = config.replace("    policies:\n", &format!("    policies:\n{list}"));
+    assert_eq!(mistake(&config.replace("max_spans", "max_span")).line, 18);
 }
 
 #[test]

@@ -18,8 +18,9 @@ const ROLES: [&str; 9] =
 
 /// Text without one of these holds no conversation, and is read no further.
 const SIGN: &str = r#"(?xi-u)
-    (?:role|source|speaker|sender|author) [\\"']* \x20? (?:=>|[:=]) \s? [\\"'<]* (?:\w+\.)? (?:system|user|assistant|developer|tool|function|model|human|ai)\b
+    (?:role|source|speaker|sender|author|from) [\\"']* \x20? (?:=>|[:=]) \s? [\\"'<]* (?:\w+\.)? (?:system|user|assistant|developer|tool|function|model|human|ai)\b
     | type [\\"']* \x20? [:=] \x20? [\\"']* (?:human|ai)\b
+    | (?:parts|delta) [\\"']* \s? [:=]? [\s\[]* \{ [\s\\"']* (?:text|content|type [\\"':\s]+ text)
     | message(?:chunk)? \x20? [({]
     | (?:human|assistant) [\\"']* [:,]
     | <\| | <start_of_turn> | \[INST\]"#;
@@ -95,6 +96,8 @@ struct Bracket {
     is_list: bool,
     /// It is the value of a field such as `system`.
     is_request_part: bool,
+    /// It stands in `parts` or `delta`, where text needs no role.
+    is_piece: bool,
     has_role: bool,
     /// The role is one that only a conversation has. An application's users are `user` too.
     has_sure_role: bool,
@@ -123,13 +126,17 @@ impl MessageReader<'_> {
             return;
         }
         let Some(bracket) = self.open.last_mut() else { return };
-        let is_request_part = bracket.read_field(part);
+        let (is_request_part, is_among_pieces) =
+            (bracket.read_field(part), bracket.is_piece && bracket.is_list);
         match part.syntax {
             Syntax::Open if self.open.len() <= MAX_DEPTH => {
                 let has_role =
                     before.is_some_and(|name| name.syntax == Syntax::Bare && is_message_type(name.text));
                 let (start, is_list) = (part.range.start, part.text == b"[");
-                let bracket = Bracket { start, is_list, is_request_part, has_role, ..Bracket::default() };
+                let name = before.filter(|_| part.field.is_empty()).map_or(part.field, |name| name.text);
+                let is_piece = is_one_of(name, &["parts", "delta"]) || is_among_pieces;
+                let bracket =
+                    Bracket { start, is_list, is_request_part, is_piece, has_role, ..Bracket::default() };
                 self.open.push(Bracket { has_sure_role: has_role, ..bracket });
             }
             Syntax::Quoted
@@ -145,7 +152,8 @@ impl MessageReader<'_> {
         let Some(bracket) = self.open.pop() else { return };
         let in_list = self.open.last().is_some_and(|outer| outer.is_list);
         let is_message = bracket.has_role
-            && (bracket.has_content || bracket.has_text && (bracket.has_sure_role || in_list));
+            && (bracket.has_content || bracket.has_text && (bracket.has_sure_role || in_list))
+            || bracket.is_piece && (bracket.has_content || bracket.has_text);
         let is_conversation = is_message || bracket.is_list && bracket.holds_message;
         if is_message && bracket.is_open_ended {
             let start = bracket.request_parts.first().map_or(bracket.start, |content| content.start);
@@ -175,13 +183,14 @@ impl Bracket {
         }
         let is_speaker = is_one_of(field, &["source", "speaker", "sender", "author"])
             && is_one_of(part.text, &["user", "assistant"]);
-        let is_typed = is_one_of(field, &["type"]) && is_one_of(part.text, &["human", "ai"]);
+        let is_typed = is_one_of(field, &["type", "from"]) && is_one_of(part.text, &["human", "ai", "gpt"]);
         if is_typed || is_one_of(field, &["role"]) && is_role(part.text) || is_speaker {
             self.has_role = true;
-            self.has_sure_role |= is_one_of(part.text, &["assistant", "human", "ai"]);
+            self.has_sure_role |= is_one_of(part.text, &["assistant", "human", "ai", "gpt"]);
         }
-        let is_content = is_one_of(field, &["content", "contents", "parts", "tool_calls", "toolCalls"]);
-        let is_text = is_one_of(field, &["text", "message"]);
+        let is_content =
+            is_one_of(field, &["content", "contents", "parts", "blocks", "tool_calls", "toolCalls"]);
+        let is_text = is_one_of(field, &["text", "message"]) || self.has_sure_role && field == b"value";
         self.has_content |= is_content;
         self.has_text |= is_text;
         self.is_open_ended |= (is_content || is_text) && part.syntax == Syntax::Bare;
@@ -229,6 +238,11 @@ mod tests {
             (r#"role=user content="x y" took=2"#, r##"role=user content="#" took=2"##),
             ("cut [{'role': 'user', 'content': 'x y", "cut #"),
             ("got [{'source': 'user', 'content': 'x'}]", "got #"),
+            ("[ChatMessage(role=<MessageRole.USER: 'user'>, blocks=[TextBlock(text='x')])]", "#"),
+            (r#"{"contents":[{"parts":[{"text":"x"}]}],"n":1}"#, r##"{"contents":[{"parts":#}],"n":1}"##),
+            ("role: \"user\"\nparts {\n  text: \"x\"\n}", "role: \"user\"\nparts #"),
+            (r#"data: {"choices":[{"delta":{"content":"x"}}]}"#, r##"data: {"choices":[{"delta":#}]}"##),
+            (r#"got [{"from":"human","value":"x"},{"from":"gpt","value":"y"}]"#, "got #"),
             ("prompt was Human: x\nAI: y", "prompt was #"),
             ("prompt <|im_start|>user\nx<|im_end|>", "prompt #"),
         ] {

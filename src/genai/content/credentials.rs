@@ -26,8 +26,8 @@ const PREFIXED: &str = r"(?x-u)
 /// The end of a name that may be a credential's, and what leads to its value. Or the password in a URL.
 const NAMED: &str = r#"(?xi-u)
     (?:keys?|token|secret|passw(?:or)?d|passphrase|pwd|authorization|auth|cookies?|credentials?|jwt|sig|signature)
-    (?: ["']? \x20? (?:=>|[:=]) \x20? | ["'],\x20? | \x20 )
-    | :// [^\s/@:"']* : [^\s/@"']+ @"#;
+    (?: ["']? [\x20\t]{0,8} (?:=>|[:=]) [\x20\t]{0,8} | ["'],\x20? | %3D | > | \x20 )
+    | :// [^\s/@:"']* : [^\s/"']+ @"#;
 
 /// In WebAssembly, a search for its many prefixes first is slower than the automaton alone.
 static PREFIXED_REGEX: LazyLock<Option<meta::Regex>> = LazyLock::new(|| {
@@ -95,8 +95,9 @@ fn value_after(text: &[u8], lead: Range<usize>) -> Option<(Range<usize>, bool)> 
     let is_flag = name.starts_with(b"-");
     let is_listed = separator.contains(&b',');
     // A space leads to a value only after a flag, and a comma only after a flag or in a pair of a header.
-    let is_pair = is_listed && matches!(before, [.., b'(', _] | [.., b'(', b'b', _]);
-    if (separator == b" " || is_listed) && !is_flag && !is_pair {
+    let is_pair = is_listed && opens_pair(before);
+    let is_tag = before.ends_with(b"<");
+    if (separator == b" " || is_listed) && !is_flag && !is_pair || separator == b">" && !is_tag {
         return None;
     }
     let in_query = separator == b"=" && matches!(before, [] | [.., b'?' | b'&' | b';']);
@@ -117,9 +118,21 @@ fn value_after(text: &[u8], lead: Range<usize>) -> Option<(Range<usize>, bool)> 
     let is_placeholder = !is_quoted
         && !in_query
         && matches!(secret, [b'?' | b'$' | b':' | b'%' | b'@' | b'=' | b'-', rest @ ..] if is_token(rest));
-    let is_harmless = is_blank(secret) || is_switch(secret) || secret.iter().all(|byte| *byte == b'*');
+    let is_state =
+        is_one_of(secret, &["missing", "present", "valid", "invalid", "expired", "accepted", "required"]);
+    let is_harmless =
+        is_state || is_blank(secret) || is_switch(secret) || secret.iter().all(|byte| *byte == b'*');
     let is_long_enough = is_certain || is_flag || secret.len() >= MIN_BARE_BYTES;
     Some((value, is_long_enough && !is_prose && !is_placeholder && !is_harmless))
+}
+
+/// Whether the text ends where the name in a tuple starts, or that in a list of lists.
+fn opens_pair(before: &[u8]) -> bool {
+    match before {
+        [.., b'(', _] | [.., b'(', b'b', _] => true,
+        [earlier @ .., b'[', _] => matches!(earlier.trim_ascii_end(), [.., b'[' | b',']),
+        _ => false,
+    }
 }
 
 /// Parts the name at the end of the text from what comes before it.
@@ -148,6 +161,13 @@ fn extent(text: &[u8], from: usize, name: &[u8]) -> Option<(Range<usize>, bool)>
     if let Some(opening) = opening {
         let start = from + opening + 1;
         return Some((start..start + string_length(text.get(start..)?, *rest.get(opening)?), true));
+    }
+    // Go and Java print a header's values in brackets. Our own marks are in capitals.
+    if let [b'[', inside @ ..] = rest
+        && !inside.iter().take_while(|byte| **byte != b']').all(|byte| matches!(byte, b'A'..=b'Z' | b'_'))
+        && !inside.starts_with(b"[")
+    {
+        return extent(text, from + 1, name);
     }
     let word = |text: &[u8]| text.find_byteset(b" \t\r\n&,;\"'()[]{}<>#").unwrap_or(text.len());
     let first = word(rest);
@@ -185,10 +205,16 @@ mod tests {
             "Incorrect API key: #",
             "DB_PASSWORD=# npm start",
             "Server=db;Pwd=#;",
+            "map[Accept:[a] X-Api-Key:[#]]",
+            r##"[["accept","a"], ["x-api-key","#"]]"##,
+            "api_key  =\t'#'",
+            "<apiKey>#</apiKey>",
+            "/login?apikey%3D#",
         ] {
             assert_eq!(masked(&text.replace('#', "0123456789abcdef")), text);
         }
         assert_eq!(masked("Authorization: Basic YTpi\nHost: a"), "Authorization: #\nHost: a");
+        assert_eq!(masked("postgres://app:p@ss@db/shop"), "postgres://app:#@db/shop");
         assert_eq!(masked("Cookie: a=1; b=2\nHost: a"), "Cookie: #\nHost: a");
     }
 
@@ -198,6 +224,8 @@ mod tests {
             "cache miss for key=user:1234567 token: 12345678",
             "/list?key=colour&page_token=0123456789&next=http://a:80/b",
             "Invalid password: must be longer",
+            "credentials: missing",
+            "api_key=[API_KEY] <b>password</b>",
             "UPDATE users SET password = $1",
             r#"{"user_api_key_team_id": "t1", "api_key": null, "key": "0123456789", "fields": ["password", "x"]}"#,
             "--max-tokens 100 --eos-token </s> --api-key --port",

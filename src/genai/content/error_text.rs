@@ -8,6 +8,9 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
+use super::vocabulary::is_one_of;
+use crate::otlp::{Event, Text};
+
 const PYTHON_FRAME: &str = r#"(?x-u) ^ File\x20"[^"]+",\x20line\x20\d+ (?:,\x20in\x20[\w.<>]+)? $"#;
 
 const OTHER_FRAME: &str = r#"(?x-u) ^(?:
@@ -43,14 +46,16 @@ const GO_FUNCTION: &str = r"(?x-u)
 /// The start of a line that may name a type: what introduces it, and the name.
 const HEADING: &str = r#"(?x-u)
     ^( Caused\x20by:\x20 | Suppressed:\x20 | --->\x20(?:\(Inner\x20Exception\x20\#\d+\)\x20)? | \[cause\]:\x20 )?
-    (?: Exception\x20in\x20thread\x20"[^"]*"\x20 | Unhandled\x20exception\.\x20 | Uncaught\x20 | <class\x20' )?
-    ( [A-Za-z_][\w$]* (?:\.(?:<locals>|[\w$]+))* ) (?: $ | [:('] | \x20[\[(] | \x20---> )"#;
+    (?: Exception\x20in\x20thread\x20"[^"]*"\x20 | Unhandled\x20exception\.\x20 | Uncaught\x20 | <class\x20'
+      | An\x20error\x20occurred\x20\( )?
+    ( [A-Za-z_][\w$]* (?:\.(?:<locals>|[\w$]+))* ) (?: $ | [:()'] | \x20[\[(] | \x20---> )"#;
 
 /// .NET Framework names a cause in the middle of a line.
 const INNER_EXCEPTION: &str = r"(?-u) ---> ((?:\w+\.)+\w*Exception)\b";
 
 const STATUS: &str = r#"(?xi-u)
-    (?: \b(?:error\x20code|status(?:[\x20_]?code)?|http(?:/[\d.]+)?|(?:client|server)\x20error) [\x20:='"(]{1,3}
+    (?: \b(?:error\x20code|status(?:[\x20_]?code)?|http(?:/[\d.]+)?|(?:http)?error|indicate\x20success) [\x20:='"(]{1,3}
+      | ://\S+":\x20
       | ^ (?:[\w.]+:\x20)? ) ([45]\d\d) (?: $ | [\s,:;)'"] | \.\x20 | \.$ )"#;
 
 /// A status further into a message may be part of what it quotes.
@@ -93,6 +98,13 @@ static GRAMMAR: LazyLock<Option<Grammar>> = LazyLock::new(|| {
         status: Regex::new(STATUS).ok()?,
     })
 });
+
+/// Whether a span's event reports an error, by its name or by its level.
+pub fn is_error_event(event: &Event<'_>) -> bool {
+    let says_so = |word: Text<'_>| is_one_of(word, &["error", "exception", "fatal", "critical"]);
+    let levels = ["event", "level", "log.level", "severity"].into_iter();
+    says_so(event.name) || levels.filter_map(|key| event.attributes.get(key)?.as_text()).any(says_so)
+}
 
 /// What stays of an error's message or stack trace. It may be nothing.
 pub fn without_message(text: &[u8]) -> Vec<u8> {
@@ -256,6 +268,10 @@ created by net/http.(*Server).Serve« in goroutine 1»
         for (message, kept) in [
             ("RateLimitError: Error code: 429 - {'error': 'secret'}", "RateLimitError: status 429"),
             ("400 Invalid prompt: secret", "status 400"),
+            (r#"POST "https://example.com/v1": 429 Too Many Requests secret"#, "status 429"),
+            ("Response status code does not indicate success: 503 (secret).", "status 503"),
+            ("googleapi: Error 429: secret", "status 429"),
+            ("An error occurred (ThrottlingException) when calling: secret", "ThrottlingException"),
             ("BadRequestError('secret')", "BadRequestError"),
             ("Bob: my room is 404", ""),
             ("SECRET", ""),

@@ -181,7 +181,8 @@ pub fn literal_is_content(text: &[u8], hint: Hint, quoting: u8) -> bool {
 
 fn field_is_content(text: &[u8], hint: Hint, quoting: u8) -> bool {
     match hint {
-        Hint::Content => !is_blank(text),
+        // A request's `reasoning` has settings, where an answer's has text.
+        Hint::Content => !is_blank(text) && !is_one_of(text, &["auto", "concise", "detailed"]),
         Hint::ContentOrFigure => !is_blank(text) && !is_figure(text),
         Hint::Error => !is_error_code(text),
         // It is masked where it stands.
@@ -226,7 +227,7 @@ mod tests {
     fn ids_settings_and_counts_are_not_content() {
         for text in [
             r#"{"input": 12, "output": 30, "model": "gpt-4o", "stop": null, "text": ""}"#,
-            r#"{"reasoning": {"effort": "low"}, "tenant": "Acme Corp", "tags": ["a", "b"]}"#,
+            r#"{"reasoning": {"effort": "low", "summary": "auto"}, "tenant": "Acme Corp", "tags": ["a", "b"]}"#,
             r#""CHAT_MODEL""#,
             "Usage(prompt_tokens=7, details=Details(text=None))",
             "temperature=0.2 top_p=1 seed=7 stream=True",

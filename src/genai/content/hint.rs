@@ -30,7 +30,10 @@ impl Hint {
         let name = tail(name);
         let all: Vec<_> = words_of(name).collect();
         let (before, last) = last_two(&all);
-        let in_request = all.iter().any(|word| word.is(&["header", "headers", "query"]));
+        let is_header = name.rsplit(|&byte| byte == b'.').next().is_some_and(|own| own.starts_with(b"x-"));
+        let in_request = is_header || all.iter().any(|word| word.is(&["header", "headers", "query", "grpc"]));
+        let is_data =
+            has_parent(name, &["input", "inputs", "output", "outputs"]) || is_field_of_tool_call(name);
         let content = || match all.iter().any(|word| word.is_on(WordList::Figure)) {
             true => Self::ContentOrFigure,
             false => Self::Content,
@@ -50,9 +53,7 @@ impl Hint {
             () if last.is(&["id", "ids", "uuid", "hash", "arn"]) => Self::Id,
             () if last.is(&["role"]) => Self::Role,
             () if last.is_on(WordList::Name) || before.is(&["msg"]) => Self::Name,
-            () if has_parent(name, &["input", "inputs", "output", "outputs"]) && !is_shape(last.text) => {
-                content()
-            }
+            () if is_data && !is_shape(last.text) => content(),
             () => Self::Nothing,
         }
     }
@@ -83,10 +84,32 @@ pub fn names_model_data(name: &[u8]) -> bool {
     let has = |wanted: &[&str]| words.iter().any(|word| word.is(wanted));
     let (before, last) = last_two(&words);
     let is_count = has(&["tokens"]) || has(&["token"]) && has(&["count", "usage"]);
-    is_count && (has(&["input", "output", "prompt", "completion"]) || last.is(&["in", "out"]))
+    is_count && (has(&["input", "output", "prompt", "completion", "total"]) || last.is(&["in", "out"]))
+        || has(&["prompt"]) && before.is(&["eval"]) && last.is(&["count"])
         || has(&["llm", "genai"]) && (last.is(&["model", "provider"]) || last.is_on(WordList::Content))
         || has(&["tool"]) && (last.is_on(WordList::Content) || before.is(&["call"]) && last.is(&["id"]))
         || before.is(&["system", "user"]) && last.is(&["prompt", "instruction", "instructions"])
+}
+
+/// A plain word for a part of a model call. Other programs use each of them too, so none is a sign alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CallPart {
+    Model,
+    Prompt,
+    Usage,
+}
+
+impl CallPart {
+    pub fn of(name: &[u8]) -> Option<Self> {
+        match last_two(&words_of(tail(name)).collect::<Vec<_>>()) {
+            (_, last) if last.is(&["prompt", "prompts", "completion"]) => Some(Self::Prompt),
+            (_, last) if last.is(&["usage"]) => Some(Self::Usage),
+            (before, last) if last.is(&["model"]) || before.is(&["model"]) && last.is(&["name", "id"]) => {
+                Some(Self::Model)
+            }
+            _ => None,
+        }
+    }
 }
 
 /// Whether it is the key of a tool's name. Other programs have tools too, so this is a weaker sign.
@@ -113,11 +136,19 @@ fn has_parent(name: &[u8], parents: &[&str]) -> bool {
     name.rsplit(|&byte| byte == b'.').skip(1).any(|part| is_one_of(part, parents))
 }
 
+/// As `tool_input.city` and `tool.params.city` are.
+fn is_field_of_tool_call(name: &[u8]) -> bool {
+    let parents: Vec<_> = name.rsplitn(2, |&byte| byte == b'.').skip(1).flat_map(words_of).collect();
+    let mut pairs = parents.iter().zip(parents.iter().skip(1));
+    pairs.any(|(first, second)| first.is(&["tool"]) && second.is_on(WordList::Content))
+}
+
 fn is_credential(before: Word<'_>, last: Word<'_>, in_request: bool) -> bool {
     let is_bare = || last.is(&["key", "token", "auth", "sig", "signature", "pwd"]);
     last.is_on(WordList::Credential)
         || before.is_on(WordList::KeyKind) && last.is(&["key", "keys"])
         || before.is_on(WordList::TokenKind) && last.is(&["token"])
+        || before.is(&["db", "database", "redis", "smtp", "proxy", "user"]) && last.is(&["pass", "pwd"])
         || in_request && is_bare() && !before.is_on(WordList::HarmlessKind)
 }
 
@@ -146,14 +177,16 @@ mod tests {
         for (hint, names) in [
             (
                 Hint::Content,
-                "rag.query userPrompt system_prompt_preview chunk.value tool.args.name input.city",
+                "rag.query userPrompt system_prompt_preview chunk.value tool.args.name input.city \
+                 tool_input.city tool.params.city",
             ),
             (Hint::ContentOrFigure, "tokens.input has_output max_results"),
             (Hint::Fields, "metadata embedding.invocation_parameters"),
             (Hint::Error, "error last_error status_message litellm.stack_trace errorMessage"),
             (
                 Hint::Credential,
-                "llm.azure.api_key OPENAI_API_KEY apiKey http.request.header.x-token db.password",
+                "llm.azure.api_key OPENAI_API_KEY apiKey http.request.header.x-token db.password \
+                 db.pass x-token rpc.grpc.request.metadata.token",
             ),
             (Hint::Id, "user_api_key_team_id prompt_id user_api_key_hash"),
             (Hint::Name, "prompt.name user_api_key_alias"),

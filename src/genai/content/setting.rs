@@ -5,7 +5,8 @@ use bstr::ByteSlice;
 use super::Class;
 use super::conversation::{find_conversations, is_role};
 use super::form::looks_like_content;
-use super::hint::Hint;
+use super::hint::{CallPart, Hint, names_model_data};
+use super::literal::Parts;
 use super::table::{KeyClass, all_content_keys};
 use crate::otlp::{Attribute, Attributes, LogRecord, Span, Text, Value};
 
@@ -74,14 +75,19 @@ impl ScopeKind {
 
 impl Sign {
     pub fn of_keys(attributes: &Attributes<'_>, class_of: &mut impl ClassOf) -> Self {
-        let mut strongest = Self::None;
+        let (mut strongest, mut has_model, mut has_prompt) = (Self::None, false, false);
         for attribute in attributes.entries() {
-            strongest = strongest.max(class_of(attribute).sign);
-            if strongest == Self::Scope {
-                break;
+            let class = class_of(attribute);
+            match class.call_part {
+                _ if class.sign == Self::Scope => return Self::Scope,
+                Some(CallPart::Usage) if holds_token_counts(attribute.value()) => return Self::Scope,
+                Some(CallPart::Model) => has_model = true,
+                Some(CallPart::Prompt) => has_prompt = true,
+                _ => {}
             }
+            strongest = strongest.max(class.sign);
         }
-        strongest
+        if has_model && has_prompt { Self::Item } else { strongest }
     }
 
     pub fn of_span(span: &Span<'_>, class_of: &mut impl ClassOf) -> Self {
@@ -125,6 +131,14 @@ impl Sign {
             _ if has_conversation(attributes, class_of) => Self::Scope,
             sign => sign,
         }
+    }
+}
+
+fn holds_token_counts(value: Value<'_>) -> bool {
+    match value {
+        Value::Map(map) => map.iter().any(|(field, _)| names_model_data(field)),
+        Value::Str(text) => Parts::new(text).any(|part| names_model_data(part.field)),
+        _ => false,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::hint::{Hint, names_model_data, names_request_part, names_tool};
+use super::hint::{CallPart, Hint, names_model_data, names_request_part, names_tool};
 use super::{Sign, keys};
 use crate::genai::dialect::ContentKeys;
 use crate::genai::dialects::DIALECTS;
@@ -47,6 +47,7 @@ pub struct KeyClass {
     /// It goes with a conversation that stands beside it, as `content` and `system` do.
     pub(super) is_request_part: bool,
     pub(super) sign: Sign,
+    pub(super) call_part: Option<CallPart>,
 }
 
 impl KeyClass {
@@ -63,7 +64,14 @@ impl KeyClass {
             (_, list) => list.copied(),
         };
         let hint = if super::is_free_name(key) { Hint::Sentence } else { Hint::of(key) };
-        Self { list, leaf, hint, is_request_part: names_request_part(key), sign: Self::sign_of(key) }
+        Self {
+            list,
+            leaf,
+            hint,
+            is_request_part: names_request_part(key),
+            sign: Self::sign_of(key),
+            call_part: CallPart::of(key),
+        }
     }
 
     /// What a key, or the name of an event or a metric, says of a model.

@@ -74,6 +74,7 @@ const CONTENT: ContentKeys = ContentKeys {
     model_keys: "traceloop. llm.",
     model_scopes: &["traceloop.*"],
     events: &["db.query.", "db.search.", "llm.content."],
+    span_name_endings: &[("opentelemetry.instrumentation.crewai", ".task")],
     ..ContentKeys::NONE
 };
 

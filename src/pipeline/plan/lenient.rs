@@ -8,7 +8,11 @@ use crate::wording::{plain, quoted};
 use crate::{ConfigError, Options, Warning};
 
 /// What is tried in turn for a reference without a value, if its setting does not take the placeholder.
-const STAND_INS: [&str; 5] = ["1", "1s", "true", "a-stand-in-that-is-long-enough-for-a-secret-key", ""];
+const STAND_INS: [&str; 6] =
+    ["1", "1s", "true", "a-stand-in-that-is-long-enough-for-a-secret-key", A_LIST, ""];
+
+/// Stands for a list with this one item.
+const A_LIST: &str = "item";
 
 /// Each attempt builds the whole processor again.
 const MAX_ATTEMPTS: usize = 100;
@@ -83,6 +87,11 @@ impl Edits {
                 {
                     for reference in &node.unresolved {
                         *text = text.replace(&reference.placeholder(), stand_in);
+                    }
+                    if *stand_in == A_LIST && !node.unresolved.is_empty() {
+                        let mut item = node.clone();
+                        item.unresolved.clear();
+                        node.content = Content::List(vec![item]);
                     }
                 }
             }

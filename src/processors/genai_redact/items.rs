@@ -9,8 +9,8 @@ use super::settings::Treatment;
 use crate::genai::content::{self, BodyKind, Class, KeyClass, LogParts, Quotation, ScopeKind, Setting, Sign};
 use crate::genai::{self, keys};
 use crate::otlp::{
-    Data, Groups, LogRecord, Metric, Resource, ResourceGroup, Revision, Role, Scope, Span, Text, Value,
-    with_points,
+    Data, Event, Groups, LogRecord, Metric, Resource, ResourceGroup, Revision, Role, Scope, Span, Text,
+    Value, with_points,
 };
 
 const BODY: &str = "the body";
@@ -41,7 +41,7 @@ impl<'a> RedactPass<'a, '_> {
         let keep_when = &self.settings.keep_when;
         self.walk(groups, signs, |pass, resource, scope, span, signs| {
             pass.choose_rules(keep_when.matches_span(resource, scope, span));
-            pass.span(span, signs.setting().of_span(span.name));
+            pass.span(span, scope, signs.setting().of_span(span.name));
         });
     }
 
@@ -141,7 +141,7 @@ impl<'a> RedactPass<'a, '_> {
         self.rules = if keeps_content { self.settings.rules.keeping_content() } else { self.settings.rules };
     }
 
-    fn span(&mut self, span: &mut Span<'a>, setting: Setting) {
+    fn span(&mut self, span: &mut Span<'a>, scope: &Scope<'a>, setting: Setting) {
         let is_about_model = setting > Setting::Plain;
         self.trace_id = Some(span.trace_id);
         if is_about_model {
@@ -149,7 +149,7 @@ impl<'a> RedactPass<'a, '_> {
             genai::fingerprint_tool_call(span, &mut self.shared.keys);
         }
         let is_named_after_content =
-            is_about_model && content::is_named_after_content(span, &mut self.class_of());
+            is_about_model && content::is_named_after_content(span, scope.name, &mut self.class_of());
         self.attributes(&mut span.attributes, setting);
         self.span_name(span, setting, is_named_after_content);
         if !span.status.message.is_empty() {
@@ -158,11 +158,29 @@ impl<'a> RedactPass<'a, '_> {
         }
         for event in &mut span.events {
             let setting = setting.of_event(event.name);
+            if setting < Setting::GenAi && content::is_error_event(event) {
+                self.error_event(event, setting);
+            }
             self.attributes(&mut event.attributes, setting);
             event.name = self.event_name(event.name, setting);
         }
         for link in &mut span.links {
             self.attributes(&mut link.attributes, setting.min(Setting::GenAi));
+        }
+    }
+
+    /// Loggers and older tracers put an error's message under `message`, or in the event's name.
+    fn error_event(&mut self, event: &mut Event<'a>, setting: Setting) {
+        let errors = self.treatment(Class::ErrorText, setting);
+        event.attributes.revise(|own| {
+            match own.key() == "message" && !self.settings.own_keys.keeps(own.key()) {
+                true => self.treat(ValueOrigin::KnownKey(own.key()), Class::ErrorText, own.value(), errors),
+                false => Revision::Keep,
+            }
+        });
+        if !content::is_token(event.name) {
+            let name = self.text(EVENT_NAMES, Class::ErrorText, event.name, errors);
+            event.name = if name.is_empty() { content::REMOVED.into() } else { name };
         }
     }
 

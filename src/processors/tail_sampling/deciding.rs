@@ -5,7 +5,7 @@ use std::num::NonZeroU64;
 
 use super::conversations::Conversation;
 use super::decision::{Attribution, Decision, Evaluation, Vote};
-use super::policy::{Budget, Candidate, Occasion, Spending, TraceSize};
+use super::policy::{Budget, Candidate, Occasion, TraceSize};
 use super::slab::Handle;
 use super::summary::TraceSummary;
 use super::trace::{Trace, TraceStage};
@@ -130,7 +130,7 @@ impl TailSampler {
                 let decision =
                     if evaluation.is_dropped { Decision::Dropped } else { evaluation.vote.decision(|| draw) };
                 let spans = if decision.is_sampled() { size.spans } else { 0 };
-                self.evaluator.spend(Spending { spans, is_certain: evaluation.vote == Vote::Always, at });
+                self.evaluator.spend(spans, evaluation.vote, evaluation.by, at);
                 self.finish(handle, decision, evaluation.by, None, cx);
             }
         }
@@ -189,7 +189,7 @@ impl TailSampler {
             _ => (before, *by),
         };
         let spans = if outcome.0.is_sampled() { size.spans } else { 0 };
-        self.evaluator.spend(Spending { spans, is_certain: evaluation.vote == Vote::Always, at: cx.now });
+        self.evaluator.spend(spans, evaluation.vote, evaluation.by, cx.now);
 
         let kept_conversation = whole.conversation.filter(|_| evaluation.vote == Vote::Always);
         // A span that is kept alone leaves its trace as it was, so that the next one can be too. With no wait
@@ -225,9 +225,8 @@ impl TailSampler {
     ) {
         let Some(conversation) = self.conversations.get_mut(handle) else { return };
         let spans = conversation.join(evaluation, size);
-        let is_certain = conversation.vote == Vote::Always;
-        self.evaluator.spend(Spending { spans, is_certain, at });
-        if is_certain {
+        self.evaluator.spend(spans, conversation.vote, conversation.by, at);
+        if conversation.vote == Vote::Always {
             self.decide_turns(handle, cx);
         }
     }

@@ -210,7 +210,7 @@ fn weight_unknown(listed: &ListedPolicy) -> Option<Warning> {
     (listed.unweighted > 0).then(|| {
         let (name, traces) = (quoted(&listed.named.name), counted(listed.unweighted, "kept trace"));
         Warning::note("weight_unknown", &listed.named.name, format!("policy {name} leaves {traces} without a weight"))
-            .evidence("their probability is unknown, so counts made from kept traces will be too low")
+            .evidence("their probability is unknown, so counts made from kept traces will be wrong")
             .help("adaptive holds a budget with true weights; probabilistic gives them too, with one hash_salt and outside not and drop")
     })
 }

@@ -218,9 +218,12 @@ impl Evaluator {
     }
 
     /// Tells the policies what came of the votes just given.
-    pub fn spend(&mut self, spending: Spending) {
+    pub fn spend(&mut self, spans: u32, vote: Vote, by: Option<Attribution>, at: Timestamp) {
         if self.needs.spending {
-            self.policies.iter_mut().for_each(|listed| listed.named.policy.spent(spending));
+            for (index, listed) in (0..).zip(&mut self.policies) {
+                let is_own = by.is_some_and(|by| by.policy == index);
+                listed.named.policy.spent(Spending { spans, is_certain: vote == Vote::Always, is_own, at });
+            }
         }
     }
 

@@ -283,3 +283,52 @@ service: {pipelines: {traces: {processors: [genai_redact]}, logs: {}}}";
         (json!({"gen_ai.prompt": TEXT}), &None)
     );
 }
+
+#[test]
+fn plain_words_for_a_call_are_a_sign_together() {
+    for signs in [
+        json!({"model": "m", "prompt": TEXT}),
+        json!({"usage": r#"{"prompt_tokens": 4}"#, "note": TEXT}),
+        json!({"usage": {"completion_tokens": 4}, "note": TEXT}),
+        json!({"total_tokens": 7, "note": TEXT}),
+        json!({"prompt_eval_count": 7, "note": TEXT}),
+    ] {
+        assert!(!redacted("", &signs).to_string().contains(TEXT), "{signs}");
+    }
+    for other in [json!({"car.model": "m", "usage": 0.5, "note": TEXT}), json!({"shell.prompt": TEXT})] {
+        assert_eq!(redacted("", &other), other);
+    }
+}
+
+#[test]
+fn a_name_goes_if_it_quotes_content_or_its_library_makes_it_of_content() {
+    let agent = json!({"gen_ai.operation.name": "invoke_agent"});
+    let resource = json!({"mcp.method.name": "resources/read", "mcp.resource.uri": "users://ann/profile"});
+    for (scope, name, own, expected) in [
+        ("opentelemetry.instrumentation.crewai", "Summarize Ann Roe.task", &agent, "invoke_agent"),
+        ("traceloop.tracer", "Fetch Orders.task", &agent, "Fetch Orders.task"),
+        ("acme", "Where is Ann?.task", &agent, "invoke_agent"),
+        ("acme", r#"search("flu")"#, &agent, "invoke_agent"),
+        ("acme", "plan (step 2)", &agent, "plan (step 2)"),
+        ("fastmcp", "resources/read users://ann/profile", &resource, "resources/read"),
+    ] {
+        let request = spans_of("shop", scope, vec![Span { name: name.into(), ..span(1, own) }]);
+        assert_eq!(run(&redact(""), &[request]).spans()[0].name, expected);
+    }
+}
+
+#[test]
+fn an_error_event_loses_its_message_only_in_a_trace_about_a_model() {
+    let event =
+        |name: &str, own| Event { name: name.into(), attributes: attributes(&own), ..Event::default() };
+    let events = vec![
+        event("error", json!({"message": TEXT})),
+        event("log", json!({"event": "error", "message": TEXT})),
+        event(&format!("ValueError: {TEXT}"), json!({"level": "ERROR"})),
+    ];
+    let above = |trace| Span { events: events.clone(), ..span(trace, &json!({})) };
+    let input = [spans_of("shop", "llm", vec![call(1)]), spans_of("shop", "web", vec![above(1), above(2)])];
+    let spans = run(&redact(""), &input).spans();
+    assert!(!format!("{:?}", spans[1].events).contains(TEXT));
+    assert_eq!((spans[1].events[2].name.as_str(), &spans[2].events), ("ValueError", &events));
+}

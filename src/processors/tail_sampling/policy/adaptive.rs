@@ -186,6 +186,9 @@ impl Policy for Adaptive {
         self.allowance.balance -= others + f64::from(chosen);
         if others > 0.0 {
             self.allowance.others.add(others, now, WINDOW);
+        }
+        // The other turns of a conversation that it has chosen are no other policy's doing.
+        if others > 0.0 && (spending.is_certain || !spending.is_own) {
             self.others_reported.add(others, now, REPORT_WINDOW);
             let rate = self.others_rate();
             if rate > self.allowance.budget {

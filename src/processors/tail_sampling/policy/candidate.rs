@@ -62,6 +62,8 @@ pub struct Spending {
     pub spans: u32,
     /// Whether they would be, whatever their luck.
     pub is_certain: bool,
+    /// The policy that is told this has kept them, or kept their conversation.
+    pub is_own: bool,
     pub at: Timestamp,
 }
 

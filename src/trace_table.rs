@@ -28,7 +28,7 @@ mod trace;
 
 use std::time::Duration;
 
-pub use self::call::{CallId, Calls, Library};
+pub use self::call::{Call, CallId, Calls, Library};
 use self::dimensions::Dimensions;
 pub use self::dimensions::{DimensionId, Label, Lookup};
 use self::possible_repeats::PossibleRepeats;

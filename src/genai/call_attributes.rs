@@ -232,6 +232,12 @@ impl<'a> CallAttributes<'a> {
         self.usage.total() > 0
     }
 
+    /// Whether it generates an answer, and states its input or its output but not both.
+    pub fn lacks_a_count(&self) -> bool {
+        let generates = self.operation.is_some() && self.is_model_call() && !self.is_embeddings();
+        generates && self.usage.input.is_some() != self.usage.output.is_some()
+    }
+
     /// Whether the item is one request to a model, and not an agent, a tool or a step.
     pub fn is_model_call(&self) -> bool {
         const OPERATIONS: [&str; 5] =

@@ -32,7 +32,7 @@ impl Spend {
     /// None if the item adds nothing.
     pub fn of(item: &CallItem<'_, '_>, call: &CallAttributes<'_>) -> Option<Self> {
         let (share, cost) = (item.notes.share, item.cost());
-        if item.notes.resent || !(share.is_call || share.is_counted || cost.is_some()) {
+        if item.notes.resent || !(share.is_call || share.is_counted || share.is_error || cost.is_some()) {
             return None;
         }
         let usage = if share.is_counted { call.usage.share(share) } else { Default::default() };
@@ -44,7 +44,7 @@ impl Spend {
         };
         Some(Self {
             is_call: share.is_call,
-            failed: call.failed,
+            failed: share.is_error,
             model: call.model().map(|model| name(model)),
             service: Sender::service_of(item.source.resource),
             input_tokens: usage.input.unwrap_or(0),

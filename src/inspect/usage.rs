@@ -57,7 +57,7 @@ impl UsageSums {
             *totals.cost_usd.get_or_insert(0.0) += cost;
         }
         totals.calls += u64::from(spend.is_call);
-        totals.errors += u64::from(spend.is_call && spend.failed);
+        totals.errors += u64::from(spend.failed);
         totals.unpriced_calls += u64::from(is_unpriced);
         for reason in &spend.finish_reasons {
             *self.finish_reasons.of(reason) += 1;

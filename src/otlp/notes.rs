@@ -50,6 +50,8 @@ pub struct Share {
     pub was_marked: bool,
     /// It adds one to the number of calls.
     pub is_call: bool,
+    /// It adds one to the number of failed calls.
+    pub is_error: bool,
     /// It is the first span of a call whose tokens were counted on a log record.
     pub repeats_log: bool,
     pub gives_duration: bool,
@@ -152,7 +154,7 @@ impl Notes {
     }
 
     /// The lowest bit first.
-    fn flags(&mut self) -> [&mut bool; 9] {
+    fn flags(&mut self) -> [&mut bool; 10] {
         let Self { resent, is_cost_repeated, share, .. } = self;
         let Share {
             is_counted,
@@ -162,6 +164,7 @@ impl Notes {
             repeats_log,
             gives_duration,
             gives_first_token,
+            is_error,
             ..
         } = share;
         [
@@ -174,6 +177,7 @@ impl Notes {
             repeats_log,
             gives_duration,
             gives_first_token,
+            is_error,
         ]
     }
 }

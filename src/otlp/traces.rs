@@ -81,6 +81,7 @@ pub struct SpanKind(pub i32);
 impl SpanKind {
     pub const SERVER: Self = Self(2);
     pub const CLIENT: Self = Self(3);
+    pub const CONSUMER: Self = Self(5);
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

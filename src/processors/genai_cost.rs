@@ -116,7 +116,11 @@ impl Pricer {
         let (call, share, id) =
             (CallAttributes::of(item, &mut shared.keys), item.notes.share, CallId::of(item.notes));
         let is_new = !item.notes.resent;
-        if is_new && share.is_call && !call.has_usage() && !call.failed {
+        if is_new
+            && share.is_call
+            && !call.failed
+            && (!call.has_usage() || share.is_counted && call.lacks_a_count())
+        {
             self.missing_usage.add_call(item, &call, now);
         }
         let stated = item.attributes.get(key);

@@ -30,7 +30,8 @@ impl TraceTable {
             CallItem::each(batch, |_| true, &mut |item| {
                 // A resource's value matters only to other services, which are called from the top of its
                 // part of a trace. Keeping it for each of its spans would cost too much.
-                let is_entry = item.place.parent_id.is_none() || item.kind == SpanKind::SERVER;
+                let is_entry = item.place.parent_id.is_none()
+                    || matches!(item.kind, SpanKind::SERVER | SpanKind::CONSUMER);
                 let is_worth_it = is_entry || item.notes.role == Role::Call || item.attributes.contains(key);
                 let has_place = !item.place.span_id.is_none() && !item.place.trace_id.is_none();
                 if let Some(label) = (is_worth_it && has_place).then(|| self.own_label(&item, key)).flatten()

@@ -35,6 +35,8 @@ pub struct Call {
     descriptions: u32,
     /// An item has added it to the number of calls.
     pub(super) is_numbered: bool,
+    /// One of its spans has failed.
+    pub has_failed: bool,
     /// It is a sum that was counted as one call, and no call beneath it has taken that place yet.
     pub(super) stands_for_a_call: bool,
     /// Its engine reports it in several spans.
@@ -138,6 +140,7 @@ impl Calls {
             libraries: SmallVec::new(),
             descriptions: 0,
             is_numbered: false,
+            has_failed: false,
             stands_for_a_call: false,
             is_split: false,
             has_tool_requests: false,
@@ -221,6 +224,12 @@ impl CallId {
 impl Call {
     pub fn has_usage(&self) -> bool {
         self.counted_on != CountedOn::NothingYet || !self.tokens.is_zero()
+    }
+
+    /// Whether what is counted has both an input and an output.
+    pub fn has_both_counts(&self) -> bool {
+        let is_counted = |library| self.counted_on == CountedOn::Library(library);
+        self.libraries.iter().any(|(own, tokens)| is_counted(*own) && tokens.input > 0 && tokens.output > 0)
     }
 
     /// Whether the tokens are counted on another library's item, or on a sum.
@@ -318,6 +327,10 @@ impl Call {
             is_repeat,
             was_marked: attributes.identity.mark.is_some(),
             is_call,
+            is_error: new.failed
+                && (is_call || !new.is_sum)
+                && self.is_numbered
+                && !std::mem::replace(&mut self.has_failed, true),
             repeats_log,
             gives_duration: is_first(&mut timing.has_duration, is_span),
             gives_first_token: is_first(&mut timing.has_first_token, first_token.is_some()),

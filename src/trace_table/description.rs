@@ -25,15 +25,20 @@ slotmap::new_key_type! {
 
 /// Who describes a call: one scope of one service on one signal, or all the instances of an engine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Library(u32);
+pub struct Library {
+    scope: u32,
+    service: u32,
+}
 
 impl Library {
     pub fn of(item: &CallItem<'_, '_>, side: Side) -> Self {
         let source = item.source;
-        Self(match side {
-            Side::Engine => short_hash(source.scope),
-            _ => short_hash((source.service, source.scope, source.is_log, side)),
-        })
+        let service = if side == Side::Engine { 0 } else { short_hash(source.service) };
+        Self { scope: short_hash((source.scope, source.is_log, side)), service }
+    }
+
+    pub fn has_scope_of(self, other: Self) -> bool {
+        self.scope == other.scope
     }
 }
 
@@ -82,6 +87,7 @@ pub struct Description {
     /// Shared by the stages of a request, or 0.
     pub group: u32,
     pub is_sum: bool,
+    pub is_embeddings: bool,
     pub is_engine: bool,
     pub is_log: bool,
     pub failed: bool,
@@ -146,6 +152,7 @@ impl Description {
             id_family: id.map_or(0, family),
             group: identity.request_group.map_or(0, |group| short_hash(group.to_json().to_string())),
             is_sum,
+            is_embeddings: call.is_embeddings(),
             is_engine,
             is_log: item.source.is_log,
             failed: call.failed,
@@ -204,9 +211,17 @@ fn family(id: Text<'_>) -> u16 {
     word.iter().fold(1, |hash: u16, byte| hash.wrapping_mul(31).wrapping_add((*byte).into())).max(1)
 }
 
-/// `openai/gpt-4o` and `gpt-4o-2024-08-06` name one model.
+/// `openai/gpt-4o` and `gpt-4o-2024-08-06` name one model, as do Bedrock's `us.meta.llama3-v1:0` and `llama3`.
 fn model_hash(model: Text<'_>) -> u32 {
-    let name = model.rsplit(|byte| *byte == b'/').next().unwrap_or(model);
+    let mut name = model.rsplit(|byte| *byte == b'/').next().unwrap_or(model);
+    while let Some((_, rest)) =
+        name.split_once_str(".").filter(|(word, _)| word.iter().all(u8::is_ascii_alphabetic))
+    {
+        name = rest;
+    }
+    if let [front @ .., b'-', b'v', b'0'..=b'9', b':', b'0'..=b'9'] = name {
+        name = front;
+    }
     let dated = name.iter().rev().take_while(|byte| byte.is_ascii_digit() || b"-@".contains(byte)).count();
     let date = name.get(name.len() - dated..).and_then(|end| end.find("-20").or_else(|| end.find("@20")));
     let name = date.and_then(|at| name.get(..name.len() - dated + at)).unwrap_or(name);

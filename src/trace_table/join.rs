@@ -107,9 +107,16 @@ impl<'t> JoinSearch<'t> {
         let agree = |(inner, inner_tokens): (&Description, TokenCounts),
                      (outer, outer_tokens): (&Description, TokenCounts)| {
             let is_failed_attempt = inner.failed && !outer.failed;
-            let counts_agree = inner_tokens.agrees(outer_tokens)
-                || outer_tokens.is_zero()
-                || (inner_tokens.is_zero() && !inner.has_other_id(outer));
+            // A gateway may give a call another id and another name, but then it has the same counts.
+            let is_other_call = inner.has_other_id(outer) && inner.names_other_models(outer);
+            let lacks_counts =
+                outer_tokens.is_zero() || (inner_tokens.is_zero() && !inner.has_other_id(outer));
+            let counts_agree = match lacks_counts {
+                true => inner.is_embeddings == outer.is_embeddings,
+                false => {
+                    inner_tokens == outer_tokens || (inner_tokens.agrees(outer_tokens) && !is_other_call)
+                }
+            };
             counts_agree
                 && !(is_failed_attempt && inner_tokens.is_zero())
                 && self.lineage(inner, outer) == Lineage::Beneath
@@ -124,9 +131,15 @@ impl<'t> JoinSearch<'t> {
         found.min_by_key(|(differs, _)| *differs).map(|(_, join)| join)
     }
 
-    /// Another library's description of a call at the same time, for the same model.
-    fn is_alike(&self, Neighbour { old, call, .. }: &Neighbour<'_>) -> bool {
-        !call.has(self.new.library) && !self.new.names_other_models(old) && !self.new.has_other_id(old)
+    /// Whether it is another scope's description, of a call that nothing shows to be another.
+    fn may_be_same(&self, Neighbour { old, call, .. }: &Neighbour<'_>) -> bool {
+        !call.has(self.new.library)
+            && !old.library.has_scope_of(self.new.library)
+            && !self.new.has_other_id(old)
+    }
+
+    fn is_alike(&self, other: &Neighbour<'_>) -> bool {
+        self.may_be_same(other) && !self.new.names_other_models(other.old)
     }
 
     fn twin(&self) -> Option<Join> {
@@ -146,14 +159,22 @@ impl<'t> JoinSearch<'t> {
     fn includes(&self, outer: &Description, inner: &Description) -> bool {
         let fits = inner.tokens.fits_in(outer.tokens);
         if !outer.is_sum {
-            // One call, such as an embedding of many texts, can be sent as several requests.
+            // A framework can send one call, such as an embedding of many texts, as several requests.
             return fits
+                && inner.is_embeddings == outer.is_embeddings
                 && !(outer.has_id() && inner.has_id())
                 && !outer.names_other_models(inner)
                 && self.lineage(inner, outer) == Lineage::Beneath;
         }
+        // An agent adds up its own conversation, and not what its tools and retrievers spend.
+        if inner.is_embeddings && outer.tokens.output > 0 {
+            return false;
+        }
         match self.lineage(inner, outer) {
-            Lineage::Beneath => true,
+            // One count is enough: libraries differ on cached input, and on thinking.
+            Lineage::Beneath => {
+                inner.tokens.output <= outer.tokens.output || inner.tokens.input <= outer.tokens.input
+            }
             Lineage::Elsewhere if inner.library == outer.library => false,
             _ => fits && inner.period().is_within(outer.period()),
         }
@@ -163,15 +184,25 @@ impl<'t> JoinSearch<'t> {
         let new = Some(self.new).filter(|new| !new.tokens.is_zero())?;
         let others =
             self.neighbours().map(|own| own.old).chain(self.trace.latest_sums().filter(|_| new.is_sum));
-        let mut uncounted = Vec::new();
+        let (mut uncounted, mut counted, mut tokens) = (Vec::new(), Vec::new(), TokenCounts::default());
         for inner in others.filter(|inner| self.includes(new, inner)) {
             match self.calls.get(inner.call) {
-                Some(call) if call.has_usage() => return Some(Join::SumOfCounted),
-                Some(_) if !inner.failed => uncounted.push(inner.call),
+                Some(call) if call.has_usage() && new.is_sum => return Some(Join::SumOfCounted),
+                Some(call) if call.has_usage() && !counted.contains(&inner.call) => {
+                    counted.push(inner.call);
+                    tokens = tokens.plus(call.tokens);
+                }
+                Some(call) if !call.has_usage() && !inner.failed => uncounted.push(inner.call),
                 _ => {}
             }
         }
-        (!uncounted.is_empty()).then_some(Join::SumOfUncounted(uncounted))
+        // A call is the sum of those beneath it if they add up. Otherwise they may be a guardrail's.
+        let is_own = |id: &CallId| self.calls.get(*id).is_some_and(|call| call.has(new.library));
+        match counted.first() {
+            None => (!uncounted.is_empty()).then_some(Join::SumOfUncounted(uncounted)),
+            Some(_) if tokens.agrees(new.tokens) || new.is_embeddings => Some(Join::SumOfCounted),
+            Some(part) => (!is_own(part)).then_some(Join::PossibleRepeat(*part)),
+        }
     }
 
     fn as_part(&self) -> Option<Join> {
@@ -194,19 +225,32 @@ impl<'t> JoinSearch<'t> {
         at_the_same_time.find_map(|own| {
             let (old, lacks_counts) = (own.old, new.tokens.is_zero() != own.call.tokens.is_zero());
             let is_nested = new.period().is_nested(old.period());
+            let is_close = is_nested && is_close(new.tokens, own.call.tokens) && self.is_alike(&own);
             if !(new.tokens.agrees(own.call.tokens)
+                || is_close
                 || (lacks_counts && is_nested && new.failed == old.failed))
             {
                 return None;
             }
-            if self.is_alike(&own) {
+            // One of them may name a deployment, or a gateway's alias.
+            let is_renamed = is_nested && new.tokens == own.call.tokens && self.may_be_same(&own);
+            if self.is_alike(&own) || is_renamed {
                 return Some(Join::PossibleRepeat(old.call));
             }
-            let mut pairs = [(new, old), (old, new)].into_iter();
+            // While the root is missing, either could be beneath the other. The shorter one is more likely to be.
+            let is_shorter = new.end.since(new.start) <= old.end.since(old.start);
+            let mut pairs =
+                if is_shorter { [(new, old), (old, new)] } else { [(old, new), (new, old)] }.into_iter();
             let (inner, outer) =
                 pairs.find(|(inner, outer)| self.lineage(inner, outer) == Lineage::Unknown)?;
             let (inner, outer) = ((inner.parent_id, inner.call), (outer.span_id, outer.call));
             Some(Join::Unsettled(UnsettledPair { inner, outer }))
         })
     }
+}
+
+/// Within 5%, as when one library counts with a tokenizer of its own.
+fn is_close(a: TokenCounts, b: TokenCounts) -> bool {
+    let is_near = |a: u32, b: u32| a.abs_diff(b) <= a.max(b) / 20;
+    !a.is_zero() && is_near(a.input, b.input) && is_near(a.output, b.output)
 }

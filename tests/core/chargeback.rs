@@ -2,6 +2,7 @@
 
 mod dimensions;
 mod long_runs;
+mod nested_calls;
 mod repeats;
 
 use opentelemetry_proto::tonic::common::v1::InstrumentationScope;

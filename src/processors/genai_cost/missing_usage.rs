@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use crate::genai::{CallAttributes, CallItem, TracePlace, keys};
-use crate::trace_table::{CallId, Provisional, TraceTable, USUAL_DELAY};
+use crate::trace_table::{Call, CallId, Provisional, TraceTable, USUAL_DELAY};
 use crate::wording::{counted, plain};
 use crate::{Timestamp, Warning};
 
@@ -14,12 +14,13 @@ const FETCH_DELAY: Duration = Duration::from_secs(3 * 60);
 /// How many models or keys a warning names.
 const MAX_NAMES: usize = 32;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Gap {
     NotReported,
     DroppedAttributes,
     Implausible,
     UnknownKeys,
+    OneCount,
 }
 
 /// With the name of the model, or of the key.
@@ -31,7 +32,7 @@ pub struct MissingUsage {
     with_id: Provisional<Suspect>,
     unread: Provisional<(TracePlace, Suspect)>,
     /// By [`Gap`]: the number of calls, and some names.
-    gaps: [(u64, BTreeSet<String>); 4],
+    gaps: [(u64, BTreeSet<String>); 5],
 }
 
 impl MissingUsage {
@@ -47,6 +48,7 @@ impl MissingUsage {
 
     pub fn add_call(&mut self, item: &CallItem<'_, '_>, call: &CallAttributes<'_>, now: Timestamp) {
         let (gap, name) = match call.unread_count {
+            _ if call.has_usage() => (Gap::OneCount, call.model()),
             _ if call.has_implausible_count => (Gap::Implausible, call.model()),
             Some(key) => (Gap::UnknownKeys, Some(key)),
             None if item.has_dropped_attributes => (Gap::DroppedAttributes, call.model()),
@@ -67,7 +69,11 @@ impl MissingUsage {
         while let Some((id, suspect)) =
             (self.without_id.pop_due(now, draining)).or_else(|| self.with_id.pop_due(now, draining))
         {
-            if !id.and_then(|id| table.calls.get(id)).is_some_and(|call| call.has_usage()) {
+            let is_filled = |call: &Call| match suspect.0 {
+                Gap::OneCount => call.has_both_counts(),
+                _ => call.has_usage(),
+            };
+            if !id.and_then(|id| table.calls.get(id)).is_some_and(|call| call.has_failed || is_filled(call)) {
                 self.confirm(suspect);
             }
         }
@@ -86,8 +92,9 @@ impl MissingUsage {
         }
     }
 
+    /// Those that have no count at all.
     pub fn calls(&self) -> u64 {
-        self.gaps.iter().map(|(calls, _)| calls).sum()
+        self.gaps.iter().take(Gap::OneCount as usize).map(|(calls, _)| calls).sum()
     }
 
     pub fn diagnose(&self, other_calls: u64, warnings: &mut Vec<Warning>) {
@@ -113,6 +120,12 @@ impl MissingUsage {
                 "the counts are left out, under spansieve.implausible; look for an overflow in the sender",
             ),
             ("unknown_keys", "have counts under keys that no dialect reads", "keys", &mappings),
+            (
+                "one_count",
+                "have only an input or only an output count that can be read",
+                "models",
+                "read streams to the end; if the other count has a key of its own, map it in genai",
+            ),
         ];
         let all = counted(other_calls + self.calls(), "call");
         for ((calls, names), (cause, what, noun, help)) in self.gaps.iter().zip(explanations) {

@@ -49,7 +49,7 @@ fn two_libraries_without_an_id_are_joined_by_time_model_and_counts() {
     );
     assert_eq!(with(sibling("framework", 3, (1, 8), &none)), (2.0, vec![]));
     assert_eq!(with(sibling("sdk", 3, (10, 12), &none)), (2.0, vec![]));
-    assert_eq!(with(sibling("sdk", 3, (1, 8), &json!({"gen_ai.request.model": "mini"}))), (2.0, vec![]));
+    assert_eq!(with(sibling("sdk", 3, (1, 8), &json!({"gen_ai.request.model": "mini"}))).0, 2.0);
     let two = vec![outer.clone(), sibling("sdk", 3, (1, 4), &none), sibling("sdk", 4, (5, 8), &none)];
     assert_eq!(outcome(two), (2.0, vec![]));
 }

@@ -19,8 +19,10 @@ pub struct Notes {
     pub has_unread_counts: bool,
     /// A fingerprint of a tool call's name and arguments, which outlives their redaction.
     pub tool_call: Option<NonZeroU64>,
-    /// This is the nth time that its trace makes that tool call. It is 0 on a span that adds no call.
+    /// This is the nth time that its trace makes that tool call. It is 0 on a span that tells of none.
     pub tool_repeats: u32,
+    /// Another item has told of that nth time, so it makes no new loop.
+    pub is_repeat_known: bool,
     /// Where the table of traces has its call. It means nothing to another pipeline.
     pub call: Option<NonZeroU64>,
 }

@@ -1,6 +1,6 @@
 //! Each call, however many items describe it, and what of it has been counted and priced.
 
-use std::num::NonZeroU64;
+use std::num::{NonZeroU16, NonZeroU64};
 use std::time::Duration;
 
 use slotmap::{Key, KeyData, SlotMap};
@@ -41,7 +41,8 @@ pub struct Call {
     pub(super) stands_for_a_call: bool,
     /// Its engine reports it in several spans.
     pub is_split: bool,
-    pub(super) has_tool_requests: bool,
+    /// Its answer asks for a tool call that the trace has then made this often.
+    pub(super) tool_repeats: Option<NonZeroU16>,
     client_timing: Timing,
     server_timing: Timing,
     /// Another span of the call, whose ancestors may have dimensions that the counted one's lack.
@@ -143,7 +144,7 @@ impl Calls {
             has_failed: false,
             stands_for_a_call: false,
             is_split: false,
-            has_tool_requests: false,
+            tool_repeats: None,
             client_timing: Timing::default(),
             server_timing: Timing::default(),
             other_span: None,

@@ -1,5 +1,7 @@
 //! Enters a batch in the table, and writes in each item's notes what it adds to totals.
 
+use std::num::NonZeroU16;
+
 use super::TraceTable;
 use super::call::{CallId, Calls, CountedOn, Relation};
 use super::description::{Description, IdKind, Library, TimeRange};
@@ -112,7 +114,8 @@ impl TraceTable {
             trace.bytes += 2 * DETAIL_BYTES;
             let tools = &mut trace.details_mut().tools;
             if let (true, Some(fingerprint)) = (tools.add(span, call), span.fingerprint) {
-                notes.tool_repeats = tools.repeat(Witness::ToolSpan, tool.name, fingerprint);
+                (notes.tool_repeats, notes.is_repeat_known) =
+                    tools.repeat(Witness::ToolSpan, tool.name, fingerprint);
             }
         });
         if item.kind == SpanKind::SERVER && place.parent_id.is_none() && !notes.resent {
@@ -172,15 +175,22 @@ fn trace_of(item: &CallItem<'_, '_>, new: &Description) -> TraceId {
 /// Some libraries record tool calls only in the model's answer.
 #[inline(never)]
 fn add_tool_requests(item: &mut CallItem<'_, '_>, trace: &mut TraceRecord, calls: &mut Calls, id: CallId) {
-    let Some(call) = calls.get_mut(id).filter(|call| !call.has_tool_requests) else { return };
+    let (Some(call), notes) = (calls.get_mut(id), &mut *item.notes) else { return };
+    if let Some(repeats) = call.tool_repeats {
+        // The first may have been a log record, which no sampler sees.
+        (notes.tool_repeats, notes.is_repeat_known) = (repeats.get().into(), true);
+        return;
+    }
     for (tool, fingerprint) in requested_tool_calls(item.attributes) {
-        call.has_tool_requests = true;
         trace.bytes += DETAIL_BYTES;
-        let repeats = trace.details_mut().tools.repeat(Witness::Message, tool.as_bytes(), fingerprint);
-        if repeats > item.notes.tool_repeats {
-            (item.notes.tool_repeats, item.notes.tool_call) = (repeats, Some(fingerprint));
+        let (repeats, is_known) =
+            trace.details_mut().tools.repeat(Witness::Message, tool.as_bytes(), fingerprint);
+        if repeats > notes.tool_repeats {
+            (notes.tool_repeats, notes.is_repeat_known, notes.tool_call) =
+                (repeats, is_known, Some(fingerprint));
         }
     }
+    call.tool_repeats = NonZeroU16::new(notes.tool_repeats.try_into().unwrap_or(u16::MAX));
 }
 
 fn settle_pairs(trace: &mut TraceRecord, calls: &Calls, possible_repeats: &mut PossibleRepeats) {

@@ -106,8 +106,8 @@ impl ToolCalls {
         call.is_some_and(|call| !std::mem::replace(&mut call.has_arguments, true))
     }
 
-    /// Counts one more call, and says how often it has been made. That is 0 if the other witness has told.
-    pub(super) fn repeat(&mut self, witness: Witness, tool: &[u8], fingerprint: NonZeroU64) -> u32 {
+    /// Counts one more call. Says how often it has been made, and whether the other witness has told that already.
+    pub(super) fn repeat(&mut self, witness: Witness, tool: &[u8], fingerprint: NonZeroU64) -> (u32, bool) {
         let name = name_hash(tool);
         let entry = self.repeats.entry((witness, name, fingerprint)).or_default();
         entry.repeats = entry.repeats.saturating_add(1);
@@ -120,10 +120,7 @@ impl ToolCalls {
             self.of_tool(witness, name).take(MAX_COMPARED).filter(|own| own.repeats >= repeats).count()
         };
         let other = if witness == Witness::Message { Witness::ToolSpan } else { Witness::Message };
-        match reached(other) {
-            told @ 1.. if told >= reached(witness) => 0,
-            _ => repeats,
-        }
+        (repeats, reached(other) >= reached(witness).max(1))
     }
 
     fn of_tool(&self, witness: Witness, name: u32) -> impl Iterator<Item = &RepeatedCall> {

@@ -38,7 +38,9 @@ fn token_counts_come_out_under_standard_names_and_no_content_does() {
             let span = spans.iter().find(|span| span["spanId"] == call["span_id"]).unwrap();
             let carried = list(&call["carried"]).filter_map(Value::as_str);
             for field in carried.filter(|field| ["input_tokens", "output_tokens"].contains(field)) {
-                let count = integer(span, &format!("gen_ai.usage.{field}"));
+                // Where another span or a log record came first, this span is the repeat.
+                let count = integer(span, &format!("gen_ai.usage.{field}"))
+                    .or_else(|| integer(span, &format!("spansieve.repeated.gen_ai.usage.{field}")));
                 assert_eq!(count, call["truth"][field].as_u64(), "{name}: {field} of {}", call["case"]);
             }
         }

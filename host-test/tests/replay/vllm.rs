@@ -19,7 +19,9 @@ fn the_default_pipeline_gives_standard_names_and_drops_nothing() {
     assert_eq!(services, BTreeMap::from([("load-client", 395), ("vllm", 404)]));
 
     let sum = |key| spans.iter().filter_map(|span| integer(span, key)).sum::<u64>();
-    assert_eq!((sum("gen_ai.usage.input_tokens"), sum("gen_ai.usage.output_tokens")), (38_023, 3_463));
+    // Each choice of a request for two repeats its input.
+    let input = [sum("gen_ai.usage.input_tokens"), sum("spansieve.repeated.gen_ai.usage.input_tokens")];
+    assert_eq!((input, sum("gen_ai.usage.output_tokens")), ([36_985, 38_023 - 36_985], 3_463));
     for old_name in ["gen_ai.usage.prompt_tokens", "gen_ai.usage.completion_tokens"] {
         assert!(spans.iter().all(|span| attribute(span, old_name).is_none()), "{old_name} is left");
     }

@@ -37,7 +37,8 @@ impl Meter {
             |notes: &Notes| matches!(notes.role, Role::Call | Role::Tool | Role::Agent) && !notes.resent;
         CallItem::each(batch, is_measured, &mut |item| {
             let call = CallAttributes::of(&item, &mut cx.shared.keys);
-            let is_loop = item.notes.tool_repeats == cx.settings.tool_loop_repeats;
+            let is_loop =
+                item.notes.tool_repeats == cx.settings.tool_loop_repeats && !item.notes.is_repeat_known;
             let mut measured = MeasuredItem { meter: self, item: &item, call: &call, cx };
             if item.notes.role == Role::Call {
                 measured.call();

@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use spansieve::{Encoding, Request, Signal};
 use spansieve_cli::{Native, Running};

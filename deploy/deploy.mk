@@ -18,9 +18,14 @@ collector-e2e: image dist/replay
 
 image: $(IMAGE) ## Pack the Collector as an OCI image, into dist/; ARCH=arm64 builds for that processor
 
-$(IMAGE): $(IMAGE_BINARY) $(call go_sources,deploy) $(wildcard collector/examples/*.yaml) Cargo.toml
+$(IMAGE): $(IMAGE_BINARY) $(call go_sources,deploy) $(wildcard collector/examples/*.yaml) Cargo.toml dist/LICENSE
 	$(GO) -C deploy run ./image -arch $(ARCH) -version $(VERSION) -binary ../$< \
-		-examples ../collector/examples -license ../LICENSE -o ../$@
+		-examples ../collector/examples -license ../dist/LICENSE -o ../$@
+
+# Every program has the price table in it, whose notice must go with it.
+dist/LICENSE: LICENSE src/processors/genai_cost/data/LICENSE
+	mkdir -p dist
+	{ cat $<; printf '\nThe price table is from genai-prices, under this licence:\n\n'; cat $(lastword $^); } > $@
 
 # From the sources that the builder has generated.
 target/otelcol-linux-%: dist/otelcol-spansieve

@@ -40,8 +40,8 @@ jobs:
           make image ARCH=arm64
           mkdir release
           cp dist/spansieve.wasm dist/spansieve-envoy.wasm dist/inspector.html dist/spansieve-image-*.tar release
-          tar --create --gzip --file release/spansieve-linux-amd64.tar.gz LICENSE \
-            --directory dist spansieve otelcol-spansieve replay spansieve.wasm
+          tar --create --gzip --file release/spansieve-linux-amd64.tar.gz \
+            --directory dist LICENSE spansieve otelcol-spansieve replay spansieve.wasm
           cd release
           sha256sum -- * > SHA256SUMS
       - uses: actions/upload-artifact@v4

@@ -43,5 +43,6 @@ pub fn is_named_after_content(span: &Span<'_>, scope: &[u8], class_of: &mut impl
 /// As in `search("flu")` or `search {"query": "flu"}`.
 fn has_quoted_argument(name: &[u8]) -> bool {
     let arguments = name.find_byteset(b"({").and_then(|start| name.get(start..)).unwrap_or_default();
-    Parts::new(arguments).any(|part| part.syntax == Syntax::Quoted && !is_blank(part.text))
+    matches!(arguments, [.., b')' | b'}'])
+        && Parts::new(arguments).any(|part| part.syntax == Syntax::Quoted && !is_blank(part.text))
 }

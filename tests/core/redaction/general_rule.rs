@@ -309,6 +309,7 @@ fn a_name_goes_if_it_quotes_content_or_its_library_makes_it_of_content() {
         ("traceloop.tracer", "Fetch Orders.task", &agent, "Fetch Orders.task"),
         ("acme", "Where is Ann?.task", &agent, "invoke_agent"),
         ("acme", r#"search("flu")"#, &agent, "invoke_agent"),
+        ("acme", r#"<b title="plan(1)">"#, &agent, r#"<b title="plan(1)">"#),
         ("acme", "plan (step 2)", &agent, "plan (step 2)"),
         ("fastmcp", "resources/read users://ann/profile", &resource, "resources/read"),
     ] {

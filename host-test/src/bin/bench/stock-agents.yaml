@@ -23,4 +23,6 @@ processors:
       - delete_matching_keys(span.attributes, "^(gen_ai\\.(prompt|completion|input|output\\.messages|system_instructions|tool\\.(call\\.(arguments|result)|definitions|description))|(input|output)\\.value|llm\\.(input_messages|output_messages|tools|prompt|invocation_parameters)|tool\\.(description|parameters)|retrieval\\.|embedding\\.embeddings|crew_(tasks|agents|inputs)|mlflow\\.(span(In|Out)puts|chat\\.tools)|gcp\\.vertex\\.agent\\.(llm_|tool_|data)|traceloop\\.entity\\.(in|out)put)")
       - replace_all_patterns(span.attributes, "value", "[\\w.+-]+@[\\w.-]+\\.\\w+|sk-[\\w-]{16,}", "[MASKED]")
       - set(span.status.message, "")
+  transform/events:
+    trace_statements:
       - delete_matching_keys(spanevent.attributes, "^(exception\\.(message|stacktrace)|gen_ai\\.event\\.content|content|message)$")

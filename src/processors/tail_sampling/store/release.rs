@@ -9,6 +9,9 @@ use crate::otlp::{Arena, Attributes, Batch, Groups, Limits, Message, Notes, Span
 /// About how much one released batch holds: small enough to stay in the processor's cache.
 const RELEASE_BYTES: usize = 1 << 20;
 
+/// About what a span takes besides its bytes. Not `size_of`, which differs between targets while batches must not.
+const SPAN_BYTES: usize = 256;
+
 /// A batch of kept spans in the making, each under its own resource and scope again.
 ///
 /// Nothing is added to the dictionary during a release, so a handle means one thing throughout.
@@ -51,7 +54,7 @@ impl<'a> Release<'a> {
         let index =
             *self.scopes.entry((index, record.scope)).or_insert_with(|| decode(scopes, copy(record.scope)));
         let keys = *self.keys.entry(record.keys).or_insert_with(|| copy(record.keys));
-        *bytes += keys.len() + record.body.len() + size_of::<Span<'_>>();
+        *bytes += keys.len() + record.body.len() + SPAN_BYTES;
 
         let body = arena.bytes(record.body);
         let mut values = Reader::new(body);

@@ -6,30 +6,35 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use super::escapes::unquoted;
+use super::escapes::{Unescaped, unquoted};
 use super::form::{is_blank, is_token};
 use super::hint::names_request_part;
 use super::literal::{Part, Parts, Syntax};
 use super::vocabulary::is_one_of;
 use crate::otlp::MAX_DEPTH;
 
-const ROLES: [&str; 9] =
-    ["system", "user", "assistant", "developer", "tool", "function", "model", "human", "ai"];
+const ROLES: [&str; 10] =
+    ["system", "user", "assistant", "developer", "tool", "function", "model", "human", "ai", "chatbot"];
+
+/// The roles that only a conversation has. An application's users are `user` too.
+const SURE_ROLES: [&str; 5] = ["assistant", "human", "ai", "gpt", "chatbot"];
 
 /// Text without one of these holds no conversation, and is read no further.
 const SIGN: &str = r#"(?xi-u)
-    (?:role|source|speaker|sender|author|from) [\\"']* \x20? (?:=>|[:=]) \s? [\\"'<]* (?:\w+\.)? (?:system|user|assistant|developer|tool|function|model|human|ai)\b
+    (?:role|source|speaker|sender|author|from) [\\"']* \x20? (?:=>|[:=]) \s? [\\"'<]* (?:\w+\.)? (?:system|user|assistant|developer|tool|function|model|human|ai|chatbot)\b
+    | role (?: [\\"']* \x20? [:=] \s? \{ | & | %2[27] )
     | type [\\"']* \x20? [:=] \x20? [\\"']* (?:human|ai)\b
     | (?:parts|delta) [\\"']* \s? [:=]? [\s\[]* \{ [\s\\"']* (?:text|content|type [\\"':\s]+ text)
     | message(?:chunk)? \x20? [({]
     | (?:human|assistant) [\\"']* [:,]
-    | <\| | <start_of_turn> | \[INST\]"#;
+    | <\| | <start_of_turn> | \[INST\] | \#\x20instruction:"#;
 
 /// A turn of a transcript, of a list of pairs, or of a chat template.
 const TURN: &str = r#"(?xi-u)
     (?:\b|\\n) (?<speaker>system|user|human|assistant|ai) (?: :\x20 | \\?["'],\x20?\\?["'] )
     | (?: <\|im_start\|> | <\|start_header_id\|> | <\|start\|> | <start_of_turn> | <\| ) (?:system|user)
-    | \[INST\] \x20 \w"#;
+    | <message \x20 role= \\?["'] (?:system|user|assistant)
+    | \[INST\] \x20 [\w<] | \#{3} \x20 instruction:"#;
 
 static SIGN_REGEX: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(SIGN).ok());
 static TURN_REGEX: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(TURN).ok());
@@ -68,6 +73,12 @@ fn find(text: &[u8], quoting: u8) -> Vec<Range<usize>> {
     let is_new = |start: &usize| !found.iter().any(|range| range.contains(start));
     let transcript = start_of_transcript(text).filter(is_new);
     found.extend(transcript.map(|start| start..text.len()));
+    if found.is_empty()
+        && quoting < MAX_QUOTING
+        && let Some(plain) = Unescaped::from_web(text)
+    {
+        found.extend(find(&plain.text, quoting + 1).iter().map(|range| plain.in_source(range)));
+    }
     found
 }
 
@@ -98,8 +109,11 @@ struct Bracket {
     is_request_part: bool,
     /// It stands in `parts` or `delta`, where text needs no role.
     is_piece: bool,
+    /// It is the value of `role`, which some libraries wrap in an object.
+    is_role: bool,
+    /// It stands in `items`, which is a message's content only if there is text in it.
+    is_items: bool,
     has_role: bool,
-    /// The role is one that only a conversation has. An application's users are `user` too.
     has_sure_role: bool,
     has_content: bool,
     has_text: bool,
@@ -108,6 +122,10 @@ struct Bracket {
     holds_message: bool,
     /// The values that go if this turns out to be a request.
     request_parts: Vec<Range<usize>>,
+    /// The value of `message`. That is usually a log line's own, but it is the newest turn if the messages
+    /// beside it have their text under that name too.
+    message_field: Option<Range<usize>>,
+    turns_have_message_field: bool,
 }
 
 struct MessageReader<'t> {
@@ -126,8 +144,11 @@ impl MessageReader<'_> {
             return;
         }
         let Some(bracket) = self.open.last_mut() else { return };
-        let (is_request_part, is_among_pieces) =
-            (bracket.read_field(part), bracket.is_piece && bracket.is_list);
+        let (is_request_part, is_among_pieces, is_among_items) = (
+            bracket.read_field(part),
+            bracket.is_piece && bracket.is_list,
+            bracket.is_items && bracket.is_list,
+        );
         match part.syntax {
             Syntax::Open if self.open.len() <= MAX_DEPTH => {
                 let has_role =
@@ -137,7 +158,9 @@ impl MessageReader<'_> {
                 let is_piece = is_one_of(name, &["parts", "delta"]) || is_among_pieces;
                 let bracket =
                     Bracket { start, is_list, is_request_part, is_piece, has_role, ..Bracket::default() };
-                self.open.push(Bracket { has_sure_role: has_role, ..bracket });
+                let is_role = !is_list && is_one_of(part.field, &["role"]);
+                let is_items = is_one_of(part.field, &["items"]) || is_among_items;
+                self.open.push(Bracket { has_sure_role: has_role, is_role, is_items, ..bracket });
             }
             Syntax::Quoted
                 if self.quoting < MAX_QUOTING && !find(&unquoted(part.text), self.quoting + 1).is_empty() =>
@@ -160,16 +183,26 @@ impl MessageReader<'_> {
             self.found.push(start..self.text.len());
         }
         match self.open.last_mut() {
+            Some(outer) if bracket.is_role => {
+                outer.has_role |= bracket.has_role;
+                outer.has_sure_role |= bracket.has_sure_role;
+            }
             Some(outer) if is_conversation => {
                 outer.holds_message = true;
+                outer.turns_have_message_field |=
+                    bracket.turns_have_message_field || bracket.message_field.is_some();
                 self.found.push(bracket.start..end);
                 return;
             }
             Some(outer) if bracket.is_request_part => outer.request_parts.push(bracket.start..end),
+            Some(outer) if bracket.is_items => {
+                outer.has_content |= bracket.has_content || bracket.has_text;
+            }
             _ => {}
         }
         if is_message || bracket.holds_message {
             self.found.extend(bracket.request_parts);
+            self.found.extend(bracket.message_field.filter(|_| bracket.turns_have_message_field));
         }
     }
 }
@@ -184,9 +217,13 @@ impl Bracket {
         let is_speaker = is_one_of(field, &["source", "speaker", "sender", "author"])
             && is_one_of(part.text, &["user", "assistant"]);
         let is_typed = is_one_of(field, &["type", "from"]) && is_one_of(part.text, &["human", "ai", "gpt"]);
-        if is_typed || is_one_of(field, &["role"]) && is_role(part.text) || is_speaker {
+        let names_role = is_one_of(field, &["role"]) || self.is_role && is_one_of(field, &["label", "value"]);
+        if is_typed || names_role && is_role(part.text) || is_speaker {
             self.has_role = true;
-            self.has_sure_role |= is_one_of(part.text, &["assistant", "human", "ai", "gpt"]);
+            self.has_sure_role |= is_one_of(part.text, &SURE_ROLES);
+        }
+        if field == b"message" && part.syntax == Syntax::Quoted {
+            self.message_field = Some(part.range.clone());
         }
         let is_content =
             is_one_of(field, &["content", "contents", "parts", "blocks", "tool_calls", "toolCalls"]);
@@ -245,6 +282,20 @@ mod tests {
             (r#"got [{"from":"human","value":"x"},{"from":"gpt","value":"y"}]"#, "got #"),
             ("prompt was Human: x\nAI: y", "prompt was #"),
             ("prompt <|im_start|>user\nx<|im_end|>", "prompt #"),
+            ("prompt ### Instruction:\nx\n### Response:", "prompt #"),
+            (r#"rendered <message role="user">x</message>"#, "rendered #"),
+            (r#"history [{"Role":{"Label":"user"},"Items":[{"Text":"x"}]}] saved"#, "history # saved"),
+            ("got [{&quot;content&quot;:&quot;x&quot;,&quot;role&quot;:&quot;user&quot;}] ok", "got # ok"),
+            ("got [{&#39;role&#39;: &#39;user&#39;, &#39;content&#39;: &#39;x&#39;}] ok", "got # ok"),
+            (
+                "GET /ask?m=%5B%7B%22role%22%3A%22user%22%2C%22content%22%3A%22x%22%7D%5D 200",
+                "GET /ask?m=# 200",
+            ),
+            (
+                "{'message': 'x', 'chat_history': [{'role': 'USER', 'message': 'y'}]}",
+                "{'message': '#', 'chat_history': #}",
+            ),
+            ("{'message': 'sent', 'to': [{'role': 'user', 'content': 'y'}]}", "{'message': 'sent', 'to': #}"),
         ] {
             assert_eq!(without(text), rest);
         }
@@ -256,6 +307,8 @@ mod tests {
             "granted role=user to ann, content_type=json",
             r#"{"role": "user", "message": "logged in"}"#,
             r#"{"role": "admin", "content": "page 7"}"#,
+            r#"{"role": "user", "items": [{"sku": "A1", "count": 2}]}"#,
+            "GET /users?sort=role&text=%22ann%22",
             "user: ann system: linux",
             "failed in sendMessage(content) for assistant: 7",
         ] {

@@ -23,11 +23,12 @@ const PREFIXED: &str = r"(?x-u)
         | [Bb]earer \x20 [\w.~+/\-]{20,} =* )
     | -----BEGIN [A-Z\x20]* PRIVATE\x20KEY----- [^\-]*";
 
-/// The end of a name that may be a credential's, and what leads to its value. Or the password in a URL.
+/// The end of a name that may be a credential's, and what leads to its value. Or the password in a URL, which
+/// may be base64 with a slash in it, if it does not start as a port and a path do.
 const NAMED: &str = r#"(?xi-u)
     (?:keys?|token|secret|passw(?:or)?d|passphrase|pwd|authorization|auth|cookies?|credentials?|jwt|sig|signature)
     (?: ["']? [\x20\t]{0,8} (?:=>|[:=]) [\x20\t]{0,8} | ["'],\x20? | %3D | > | \x20 )
-    | :// [^\s/@:"']* : [^\s/"']+ @"#;
+    | :// [^\s/@:"'\[]* : (?: [^\s/"']+ | \d* [a-z+] [\w+/=]* ) @"#;
 
 /// In WebAssembly, a search for its many prefixes first is slower than the automaton alone.
 static PREFIXED_REGEX: LazyLock<Option<meta::Regex>> = LazyLock::new(|| {
@@ -215,6 +216,7 @@ mod tests {
         }
         assert_eq!(masked("Authorization: Basic YTpi\nHost: a"), "Authorization: #\nHost: a");
         assert_eq!(masked("postgres://app:p@ss@db/shop"), "postgres://app:#@db/shop");
+        assert_eq!(masked("redis://:7aZ/k+9Q==@cache/0"), "redis://:#@cache/0");
         assert_eq!(masked("Cookie: a=1; b=2\nHost: a"), "Cookie: #\nHost: a");
     }
 
@@ -223,6 +225,7 @@ mod tests {
         for text in [
             "cache miss for key=user:1234567 token: 12345678",
             "/list?key=colour&page_token=0123456789&next=http://a:80/b",
+            "http://registry:4873/@acme/sdk http://[::1]:80/ann@home",
             "Invalid password: must be longer",
             "credentials: missing",
             "api_key=[API_KEY] <b>password</b>",

@@ -4,12 +4,18 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use bstr::ByteSlice;
+use regex::bytes::Regex;
+
+/// A quotation mark as HTML writes it, or any byte as a URL does.
+static WEB_ESCAPE: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"(?i-u)&(?:quot|apos|#0?3[49]|#x2[27]);|%[0-9a-f]{2}").ok());
 
 /// Text with its escapes resolved, however many times over it was quoted.
-struct Unescaped {
-    text: Vec<u8>,
+pub struct Unescaped {
+    pub text: Vec<u8>,
     /// The end of each escape: where it is in `text`, and where it was.
     ends: Vec<(usize, usize)>,
 }
@@ -34,11 +40,31 @@ impl Unescaped {
         Some(this)
     }
 
-    /// Where a position in `text` lies in the source.
-    fn in_source(&self, position: usize) -> usize {
-        let earlier = self.ends.partition_point(|(end, _)| *end <= position).checked_sub(1);
-        let (end, source_end) = earlier.and_then(|index| self.ends.get(index)).unwrap_or(&(0, 0));
-        source_end + (position - end)
+    /// For text that has been through an HTML page or a URL. None if there is nothing to resolve.
+    pub fn from_web(source: &[u8]) -> Option<Self> {
+        let (mut this, mut done) = (Self { text: Vec::new(), ends: Vec::new() }, 0);
+        for escape in WEB_ESCAPE.as_ref()?.find_iter(source) {
+            this.text.extend_from_slice(source.get(done..escape.start())?);
+            match escape.as_bytes() {
+                [b'&', .., b't' | b'4' | b'2', b';'] => this.text.push(b'"'),
+                [b'&', ..] => this.text.push(b'\''),
+                percent => this.text.extend(percent_encoding::percent_decode(percent)),
+            }
+            done = escape.end();
+            this.ends.push((this.text.len(), done));
+        }
+        this.text.extend_from_slice(source.get(done..).filter(|_| done > 0)?);
+        Some(this)
+    }
+
+    /// Where a part of `text` lies in the source.
+    pub fn in_source(&self, range: &Range<usize>) -> Range<usize> {
+        let [start, end] = [range.start, range.end].map(|position| {
+            let earlier = self.ends.partition_point(|(end, _)| *end <= position).checked_sub(1);
+            let (end, source_end) = earlier.and_then(|index| self.ends.get(index)).unwrap_or(&(0, 0));
+            source_end + (position - end)
+        });
+        start..end
     }
 }
 
@@ -83,7 +109,7 @@ pub fn replace_unescaped<R: AsRef<[u8]>>(
     let Some(unescaped) = Unescaped::new(source) else { return replace(source, find(source)) };
     let mut found = find(&unescaped.text);
     for (range, _) in &mut found {
-        *range = unescaped.in_source(range.start)..unescaped.in_source(range.end);
+        *range = unescaped.in_source(range);
     }
     replace(source, found)
 }

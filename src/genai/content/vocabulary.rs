@@ -74,7 +74,7 @@ const LISTS: [(WordList, &str); 14] = [
          stop per first max",
     ),
     // The fields of a request that say as much as the messages beside them.
-    (WordList::RequestPart, "system instruction instructions prompt content contents parts text tools"),
+    (WordList::RequestPart, "system instruction instructions preamble prompt content contents parts text tools"),
     // People use these when they talk to someone, and labels do not.
     (
         WordList::Personal,

@@ -111,6 +111,7 @@ impl Processor for TailSampler {
             cx.classify(batch);
         }
         let Batch::Traces(groups) = batch else { return Ok(()) };
+        self.evaluator.arrive(groups, cx.now);
         if self.config.holds_spans() {
             self.hold(groups, cx);
         } else {

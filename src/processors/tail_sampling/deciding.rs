@@ -122,7 +122,7 @@ impl TailSampler {
         let (size, draw) = (candidate.size, candidate.draw);
         match conversation.filter(|_| !evaluation.is_dropped) {
             Some(conversation) => {
-                trace.stage = TraceStage::Evaluated { held: take(held), was_kept: evaluation.vote.keeps() };
+                trace.stage = TraceStage::Evaluated { held: take(held), kept_by: evaluation.by };
                 self.conversations.get_mut(conversation).into_iter().for_each(|own| own.turns.push(handle));
                 self.join(conversation, evaluation, size, at, cx);
             }
@@ -143,7 +143,7 @@ impl TailSampler {
         earlier: &TraceSummary,
         cx: &mut Context<'_, '_>,
     ) {
-        let Some((&id, Trace { stage: TraceStage::Evaluated { was_kept, .. }, summary, .. })) =
+        let Some((&id, Trace { stage: TraceStage::Evaluated { kept_by, .. }, summary, .. })) =
             self.traces.get_mut(handle)
         else {
             return;
@@ -151,8 +151,8 @@ impl TailSampler {
         let size = TraceSize { spans: 1, bytes: summary.bytes - earlier.bytes };
         let whole = Candidate::new(id, handle, summary, self.evaluator.salt, Occasion::Late, cx.now);
         let evaluation =
-            self.evaluator.evaluate_more(&Candidate { size, ..whole }, earlier, *was_kept, cx.shared);
-        *was_kept |= evaluation.vote.keeps();
+            self.evaluator.evaluate_more(&Candidate { size, ..whole }, earlier, kept_by.is_some(), cx.shared);
+        *kept_by = kept_by.iter().copied().chain(evaluation.by).min_by_key(|by| by.policy);
         match earlier.conversation.filter(|_| !evaluation.is_dropped) {
             Some(key) => {
                 let conversation = self.conversations.open(key, cx.now);
@@ -234,15 +234,16 @@ impl TailSampler {
     /// Gives the turns that wait for a conversation the best vote that any of its turns has had.
     fn decide_turns(&mut self, handle: Handle, cx: &mut Context<'_, '_>) {
         let Some(conversation) = self.conversations.get_mut(handle) else { return };
-        let (vote, by, turns) = (conversation.vote, conversation.by, take(&mut conversation.turns));
+        let (vote, turns) = (conversation.vote, take(&mut conversation.turns));
         conversation.unkept = TraceSize::default();
         for turn in turns {
-            let Some((id, Trace { stage: TraceStage::Evaluated { was_kept, .. }, summary, .. })) =
+            let Some((id, Trace { stage: TraceStage::Evaluated { kept_by, .. }, summary, .. })) =
                 self.traces.get(turn)
             else {
                 continue;
             };
-            self.evaluator.kept_together += u64::from(vote.keeps() && !was_kept);
+            let by = vote.keeps().then(|| kept_by.unwrap_or(Attribution::CONVERSATION));
+            self.evaluator.kept_together += u64::from(by == Some(Attribution::CONVERSATION));
             let decision = vote.decision(|| summary.draw(*id, self.evaluator.salt));
             let kept_conversation = summary.conversation.filter(|_| vote == Vote::Always);
             self.finish(turn, decision, by, kept_conversation, cx);

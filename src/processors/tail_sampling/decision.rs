@@ -65,11 +65,16 @@ pub enum Decision {
 }
 
 /// The first policy that kept a trace, or the one that dropped it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Attribution {
     pub policy: u16,
     /// If that is a `composite`, the sub-policy that was charged.
     pub sub_policy: Option<u16>,
+}
+
+impl Attribution {
+    /// No policy has matched the trace, and its conversation has kept it.
+    pub const CONVERSATION: Self = Self { policy: u16::MAX, sub_policy: None };
 }
 
 /// What the policies say together.

@@ -11,7 +11,7 @@ use super::sketch::Sketch;
 use super::summary::{Salt, TraceSummary};
 use crate::Timestamp;
 use crate::hash::Seed;
-use crate::otlp::{Arena, Span, Value};
+use crate::otlp::{Arena, Groups, Span, Value};
 use crate::probability::Weight;
 use crate::processors::{PolicyMatches, Shared};
 use crate::report::Counters;
@@ -67,6 +67,10 @@ impl Evaluator {
             dry_run: config.dry_run,
             record_policy: config.record_policy,
         }
+    }
+
+    pub fn arrive(&mut self, batch: &Groups<'_, Span<'_>>, now: Timestamp) {
+        self.policies.iter_mut().for_each(|listed| listed.named.policy.arrive(batch, now));
     }
 
     pub fn enter(&mut self, origin: &SpanOrigin<'_, '_>) {
@@ -264,13 +268,12 @@ impl Evaluator {
                 span.trace_state =
                     last.insert(last.filter(|(own, _)| *own == old).unwrap_or_else(rewritten)).1;
             }
-            if let Some(by) = by.filter(|_| self.dry_run || self.record_policy)
-                && let Some(ListedPolicy { named, .. }) = self.policies.get(usize::from(by.policy))
-            {
-                span.attributes.set("tailsampling.policy", arena.string(&named.name));
-                if let Some(sub) =
-                    by.sub_policy.and_then(|index| named.policy.sub_policies().get(usize::from(index)))
-                {
+            if let Some(by) = by.filter(|_| self.dry_run || self.record_policy) {
+                let named = self.policies.get(usize::from(by.policy)).map(|listed| &listed.named);
+                let name = named.map_or("keep_together", |named| &named.name);
+                span.attributes.set("tailsampling.policy", arena.string(name));
+                let sub_policies = named.map_or(&[][..], |named| named.policy.sub_policies());
+                if let Some(sub) = by.sub_policy.and_then(|index| sub_policies.get(usize::from(index))) {
                     span.attributes.set("tailsampling.composite_policy", arena.string(&sub.name));
                 }
             }

@@ -28,9 +28,9 @@ pub use super::origin::SpanOrigin;
 use super::seen_attributes::SeenAttributes;
 use super::summary::{Slot, TraceSummary};
 use crate::config::Node;
-use crate::otlp::Span;
+use crate::otlp::{Groups, Span};
 use crate::report::Counters;
-use crate::{ConfigError, Warning};
+use crate::{ConfigError, Timestamp, Warning};
 
 type BuildPolicy = fn(&Node, &mut PolicyBuilder<'_, '_>) -> Result<Box<dyn Policy>, ConfigError>;
 
@@ -68,6 +68,11 @@ const TYPES: &[(&str, BuildPolicy)] = &[
 ///
 /// Unless a policy says otherwise, each call is passed on to its sub-policies.
 pub trait Policy: Explain + Send {
+    /// The spans that come next are this batch's.
+    fn arrive(&mut self, batch: &Groups<'_, Span<'_>>, now: Timestamp) {
+        self.sub_policies_mut().iter_mut().for_each(|sub| sub.policy.arrive(batch, now));
+    }
+
     /// The spans that come next have this resource and scope.
     fn enter(&mut self, origin: &SpanOrigin<'_, '_>) {
         self.sub_policies_mut().iter_mut().for_each(|sub| sub.policy.enter(origin));

@@ -19,7 +19,8 @@ pub enum TraceStage {
     /// The policies have voted, and the trace waits for the rest of its conversation.
     Evaluated {
         held: HeldSpans,
-        was_kept: bool,
+        /// The first policy that would keep this turn by itself.
+        kept_by: Option<Attribution>,
     },
     Decided {
         decision: Decision,

@@ -64,6 +64,18 @@ fn from_a_cold_start_it_keeps_to_the_budget_with_true_weights() {
 }
 
 #[test]
+fn a_batch_gets_the_budget_of_the_time_that_it_took_to_fill() {
+    let config = sampler("", &[&adaptive(4)]);
+    for seconds_a_batch in [5, 60, 300] {
+        let spans: Vec<_> = (0..6000).map(|n| timed(n, n * 50, n * 50 + 10)).collect();
+        let batches: Vec<_> = spans.chunks(20 * seconds_a_batch).map(|own| traces(own.to_vec())).collect();
+        let run = run(&config, &batches);
+        assert_near(run.spans().len() as f64, 1200.0, 10.0);
+        assert_near(estimate(&run), 6000.0, 10.0);
+    }
+}
+
+#[test]
 fn it_settles_within_a_minute_of_a_tenfold_step() {
     let mut run = live(WAIT, &[&adaptive(10)]);
     let rate = |second| if (60..150).contains(&second) { 150 } else { 15 };

@@ -25,6 +25,17 @@ fn a_certain_keep_takes_the_turns_that_wait_and_those_that_follow() {
 }
 
 #[test]
+fn each_turn_is_tagged_with_the_policy_that_it_matched_itself() {
+    let starred = policy("starred", "boolean_attribute", "key: starred, value: true");
+    let mut run = live(&format!("{TOGETHER} record_policy: true,"), &[ERRORS, &starred]);
+    let turns = [turn(0, 1), span(1, &json!({"chat": 1, "starred": true})), failed(turn(2, 1)), turn(3, 1)];
+    turns.into_iter().zip(0..).for_each(|(turn, minute)| run.send(&traces(vec![turn]), at(60 * minute)));
+    run.drain();
+    let tags = run.spans().into_iter().map(|span| object(&span.attributes)["tailsampling.policy"].clone());
+    assert_eq!(Vec::from_iter(tags), ["keep_together", "starred", "errors", "keep_together"]);
+}
+
+#[test]
 fn a_drop_takes_its_own_turn_out_of_a_kept_conversation() {
     let private = policy("p", "boolean_attribute", "key: private, value: true");
     let mut run = live(TOGETHER, &[ERRORS, &policy("d", "drop", &format!("drop_sub_policy: [{private}]"))]);

@@ -4,10 +4,12 @@
 //! from earlier traces, and never from the trace's own luck, so weights stay true. What estimates get wrong
 //! goes into a balance, which is paid back over the next seconds.
 
+mod pace;
 mod rate;
 
 use std::time::Duration;
 
+use self::pace::Pace;
 use self::rate::{Demand, FadingCount, WINDOW, seconds_held};
 use super::group_by::GroupBy;
 use super::{
@@ -15,7 +17,7 @@ use super::{
     Vote, Why,
 };
 use crate::config::Node;
-use crate::otlp::Span;
+use crate::otlp::{Groups, Span};
 use crate::probability::Threshold;
 use crate::report::Counters;
 use crate::wording::{quoted, rounded};
@@ -57,6 +59,7 @@ struct Allowance {
 
 struct Adaptive {
     allowance: Allowance,
+    pace: Pace,
     groups: GroupBy<GroupTraffic>,
     next_expiry: Timestamp,
     /// The trace that it has just voted on.
@@ -96,6 +99,7 @@ pub fn build(node: &Node, builder: &mut PolicyBuilder<'_, '_>) -> Result<Box<dyn
         let budget = budget.ok_or_else(|| rate.expected("a number above 0, such as 100"))?;
         Ok(Box::new(Adaptive {
             allowance: Allowance { budget, window: 1.0, ..Allowance::default() },
+            pace: Pace::default(),
             groups: GroupBy::read(table, builder)?,
             next_expiry: Timestamp::default(),
             pending: None,
@@ -142,6 +146,10 @@ impl Adaptive {
 }
 
 impl Policy for Adaptive {
+    fn arrive(&mut self, batch: &Groups<'_, Span<'_>>, now: Timestamp) {
+        self.pace.arrive(batch, now);
+    }
+
     fn observe(&mut self, span: &Span<'_>, origin: &SpanOrigin<'_, '_>, summary: &mut TraceSummary) {
         self.groups.observe(span, origin, summary);
     }
@@ -151,7 +159,7 @@ impl Policy for Adaptive {
     }
 
     fn decide(&mut self, trace: &Candidate<'_>) -> Vote {
-        self.allowance.advance(trace.at);
+        self.allowance.advance(self.pace.charge(trace.size.spans, trace.at));
         let now = self.allowance.now;
         if self.groups.is_full() && now >= self.next_expiry {
             self.groups.retain(|group| now.since(group.recent.last_added()) < GROUP_EXPIRY);
@@ -168,7 +176,7 @@ impl Policy for Adaptive {
     }
 
     fn spent(&mut self, spending: Spending) {
-        self.allowance.advance(spending.at);
+        self.allowance.advance(self.pace.charge(0, spending.at));
         let now = self.allowance.now;
         let mut chosen = 0;
         if let Some(PendingVote { group, spans, rate, keeps }) = self.pending.take()

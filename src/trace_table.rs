@@ -22,6 +22,7 @@ mod join;
 mod possible_repeats;
 mod provisional;
 mod recent_traces;
+mod remainder;
 mod small_map;
 mod tools;
 mod trace;

@@ -130,7 +130,9 @@ struct Pending {
 
 impl<'a> CallAttributes<'a> {
     pub fn of(item: &CallItem<'_, 'a>, index: &mut KeyIndex) -> Self {
-        let mut call = Self::read(item.attributes, item.kind, item.has_error_status, index);
+        let with_body = item.body.map(|body| body.iter().chain(item.attributes.iter()).collect());
+        let attributes = with_body.as_ref().unwrap_or(item.attributes);
+        let mut call = Self::read(attributes, item.kind, item.has_error_status, index);
         call.is_log = item.source.is_log;
         call
     }

@@ -3,11 +3,13 @@
 use super::keys;
 use crate::Timestamp;
 use crate::otlp::{
-    Attributes, Batch, LogRecord, Notes, Span, SpanId, SpanKind, StatusCode, Text, TraceId, Value,
+    Attributes, Batch, LogRecord, Map, Notes, Span, SpanId, SpanKind, StatusCode, Text, TraceId, Value,
 };
 
 pub struct CallItem<'i, 'a> {
     pub attributes: &'i mut Attributes<'a>,
+    /// Of a log record whose body is a map, as structured loggers send.
+    pub body: Option<Map<'a>>,
     pub notes: &'i mut Notes,
     pub source: &'i ItemSource<'i, 'a>,
     pub name: Text<'a>,
@@ -74,6 +76,7 @@ impl<'i, 'a> CallItem<'i, 'a> {
         Self {
             weight: crate::probability::adjusted_count(span),
             attributes: &mut span.attributes,
+            body: None,
             notes: &mut span.notes,
             source,
             name: span.name,
@@ -90,6 +93,7 @@ impl<'i, 'a> CallItem<'i, 'a> {
         Self {
             weight: crate::probability::adjusted_count_of_log(record),
             attributes: &mut record.attributes,
+            body: if let Value::Map(fields) = record.body.get() { Some(fields) } else { None },
             notes: &mut record.notes,
             source,
             name: record.event_name,

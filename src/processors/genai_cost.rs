@@ -5,6 +5,7 @@ mod missing_usage;
 mod overrides;
 mod prices;
 mod rates;
+mod remainders;
 mod seller;
 mod table;
 mod totals;
@@ -13,6 +14,7 @@ mod unpriced;
 use self::bill::Bill;
 use self::missing_usage::MissingUsage;
 use self::prices::{Priced, Prices};
+use self::remainders::Remainders;
 use self::totals::CostTotals;
 use super::{Access, Context, Diagnosis, Factory, Failure, Key, Processor, Setup, Shared};
 use crate::config::{ConfigError, Node};
@@ -41,12 +43,15 @@ fn build(node: &Node, setup: &mut Setup<'_>) -> Result<Box<dyn Processor>, Confi
     setup.uses(node, Access::Sets, Key::Named(key.clone()));
     let (totals, missing_usage) =
         (CostTotals::new(setup.id, prices.has_overrides()), MissingUsage::new(setup.id));
-    Ok(Box::new(CostProcessor { key, pricer: Pricer { prices, totals, missing_usage } }))
+    let pricer = Pricer { prices, totals, missing_usage };
+    Ok(Box::new(CostProcessor { id: setup.id.to_owned(), key, pricer, remainders: Remainders::new() }))
 }
 
 struct CostProcessor {
+    id: String,
     key: String,
     pricer: Pricer,
+    remainders: Remainders,
 }
 
 struct Pricer {
@@ -63,6 +68,9 @@ impl Processor for CostProcessor {
         for is_repeat in [false, true] {
             let wanted = |notes: &Notes| notes.role == Role::Call && is_repeat != notes.share.is_counted;
             CallItem::each(batch, wanted, &mut |mut item| {
+                if is_repeat {
+                    self.remainders.add(&item, &cx.shared.traces, cx.now);
+                }
                 pricer.price(&mut item, key, cx.shared, cx.now, cx.wall_time)
             });
         }
@@ -76,6 +84,7 @@ impl Processor for CostProcessor {
         let is_last_chance = cx.draining || cx.stopping;
         self.pricer.totals.settle(&cx.shared.traces.calls, cx.now, is_last_chance);
         self.pricer.missing_usage.settle(&cx.shared.traces, cx.now, is_last_chance);
+        self.remainders.settle(&cx.shared.traces, cx.now, is_last_chance);
         None
     }
 
@@ -84,6 +93,7 @@ impl Processor for CostProcessor {
         totals.diagnose(prices.table.version(), diagnosis.warnings);
         diagnosis.warnings.extend(prices.table.staleness());
         missing_usage.diagnose(totals.calls(), diagnosis.warnings);
+        self.remainders.diagnose(&self.id, diagnosis.warnings);
     }
 
     fn count(&self, counters: &mut Counters<'_>) {

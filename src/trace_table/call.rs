@@ -33,6 +33,8 @@ pub struct Call {
     /// The tokens that each library has reported.
     libraries: SmallVec<[(Library, TokenCounts); 1]>,
     descriptions: u32,
+    /// It is not an agent's or a step's sum.
+    pub(super) is_model_call: bool,
     /// An item has added it to the number of calls.
     pub(super) is_numbered: bool,
     /// One of its spans has failed.
@@ -46,7 +48,7 @@ pub struct Call {
     client_timing: Timing,
     server_timing: Timing,
     /// Another span of the call, whose ancestors may have dimensions that the counted one's lack.
-    pub(super) other_span: Option<Box<(TraceId, SpanId)>>,
+    pub other_span: Option<Box<(TraceId, SpanId)>>,
     /// A log record has been counted, and no span has repeated it yet.
     awaits_span: bool,
     /// Its tokens are in derived metrics.
@@ -140,6 +142,7 @@ impl Calls {
             period: first.period(),
             libraries: SmallVec::new(),
             descriptions: 0,
+            is_model_call: !first.is_sum,
             is_numbered: false,
             has_failed: false,
             stands_for_a_call: false,

@@ -226,8 +226,10 @@ impl NewDescription<'_, '_> {
         new.call = call;
         if let Some(call) = self.calls.get_mut(call) {
             // The span with the counts may lack the application's context, and the application's may have it.
-            if call.is_numbered && !new.is_engine && call.other_span.is_none() && !new.span_id.is_none() {
-                call.other_span = Some(Box::new((self.trace_id, new.span_id)));
+            let span_id = if new.is_log { new.parent_id } else { new.span_id };
+            let is_counted_elsewhere = call.is_numbered || new.tokens.is_zero();
+            if is_counted_elsewhere && !new.is_engine && !span_id.is_none() {
+                call.other_span.get_or_insert_with(|| Box::new((self.trace_id, span_id)));
             }
             if is_cache_hit && call.counted_on == CountedOn::NothingYet {
                 call.counted_on = CountedOn::Cache;

@@ -19,6 +19,8 @@ const SPAN_SLACK: Duration = Duration::from_millis(5);
 /// A log record is written after its call has ended.
 const LOG_SLACK: Duration = Duration::from_secs(1);
 
+pub const MAX_CLOCK_SKEW: Duration = Duration::from_secs(5);
+
 slotmap::new_key_type! {
     pub struct CallId;
 }

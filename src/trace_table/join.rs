@@ -1,7 +1,7 @@
 //! Finds the call that an item describes among the others of its trace, where no id tells.
 
 use super::call::{Call, CallId, Calls, CountedOn, Relation};
-use super::description::Description;
+use super::description::{Description, MAX_CLOCK_SKEW};
 use super::trace::{Lineage, TraceRecord, UnsettledPair};
 use crate::otlp::TokenCounts;
 
@@ -72,7 +72,6 @@ impl<'t> JoinSearch<'t> {
 
     /// Spans that are far apart in time are not related, whatever their hosts' clocks differ by.
     fn lineage(&self, inner: &Description, outer: &Description) -> Lineage {
-        const MAX_CLOCK_SKEW: std::time::Duration = std::time::Duration::from_secs(5);
         let is_near = inner.period().gap(outer.period()) <= MAX_CLOCK_SKEW;
         if is_near || inner.parent_id == outer.span_id || inner.tokens.agrees(outer.tokens) {
             self.trace.lineage(inner.parent_id, outer.span_id)

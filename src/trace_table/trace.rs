@@ -1,6 +1,6 @@
 //! What is remembered of one trace.
 
-use super::description::{CallId, Description, TimeRange};
+use super::description::{CallId, Description, MAX_CLOCK_SKEW, TimeRange};
 use super::dimensions::{DimensionId, Label};
 use super::small_map::SmallMap;
 use super::tools::ToolCalls;
@@ -116,6 +116,13 @@ impl TraceRecord {
     pub(super) fn neighbours(&self, start: Timestamp) -> std::ops::Range<usize> {
         let middle = self.calls.partition_point(|call| call.start <= start);
         middle.saturating_sub(MAX_NEIGHBOURS)..self.calls.len().min(middle + MAX_NEIGHBOURS)
+    }
+
+    /// Those that started in this time, whatever their hosts' clocks differ by.
+    pub(super) fn calls_during(&self, period: TimeRange) -> &[Description] {
+        let first = self.calls.partition_point(|call| call.start + MAX_CLOCK_SKEW < period.start);
+        let end = self.calls.partition_point(|call| call.start <= period.end + MAX_CLOCK_SKEW);
+        self.calls.get(first..end).unwrap_or_default()
     }
 
     pub(super) fn latest_sums(&self) -> impl Iterator<Item = &Description> {

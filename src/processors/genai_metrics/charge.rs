@@ -154,6 +154,14 @@ impl Charge {
         }
     }
 
+    /// Goes on with the search from the call's span in another trace. Says whether there is one.
+    pub fn move_to_other_trace(&mut self, table: &TraceTable) -> bool {
+        let other = self.call.and_then(|call| table.calls.get(call)?.other_span.as_deref());
+        let Some(&other) = other.filter(|(trace_id, _)| *trace_id != self.trace_id) else { return false };
+        ((self.trace_id, self.above), self.may_be_alone) = (other, false);
+        true
+    }
+
     pub fn is_empty(&self) -> bool {
         self.measurements.is_empty() && !self.lacks_cost
     }

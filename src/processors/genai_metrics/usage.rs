@@ -70,7 +70,7 @@ impl PendingUsage {
             for id in trace_ids {
                 self.waiting.update(id, &self.dimensions, &cx.shared.traces, cx.now, &mut done);
             }
-            done.into_iter().for_each(|charge| self.finish(charge, cx));
+            done.into_iter().for_each(|charge| self.leave_trace(charge, cx));
         }
     }
 
@@ -91,8 +91,20 @@ impl PendingUsage {
             self.save(&mut charge, cx);
             self.waiting.add(charge, cx.now);
         } else {
-            self.finish(charge, cx);
+            self.leave_trace(charge, cx);
         }
+    }
+
+    /// Its own trace will bring no more values, but that of the application that made the call still may.
+    fn leave_trace(&mut self, mut charge: Charge, cx: &mut UsageContext<'_>) {
+        if !charge.is_complete() {
+            charge.finish(&self.dimensions, &cx.shared.traces);
+            if !charge.is_complete() && charge.move_to_other_trace(&cx.shared.traces) {
+                charge.journal_key.take().into_iter().for_each(|key| cx.shared.saved_state.remove(key));
+                return self.add(charge, cx);
+            }
+        }
+        self.finish(charge, cx);
     }
 
     pub fn add_without_model(&mut self, mut charge: Charge, cx: &mut UsageContext<'_>) {
@@ -119,7 +131,7 @@ impl PendingUsage {
 
     /// Adds what has waited long enough to the series. At a stop, only what the journal holds goes on waiting.
     pub fn settle(&mut self, draining: bool, stopping: bool, cx: &mut UsageContext<'_>) {
-        let (ends_waits, mut done) = (draining || (stopping && !cx.shared.saved_state.is_on()), Vec::new());
+        let ends_waits = draining || (stopping && !cx.shared.saved_state.is_on());
         while let Some((call, mut charge)) = self.without_model.pop_due(cx.now, draining || stopping) {
             if call.and_then(|call| cx.shared.traces.calls.get(call)).is_some_and(|call| call.is_measured) {
                 charge.keep_only_cost();
@@ -127,8 +139,9 @@ impl PendingUsage {
             }
             self.add(charge, cx);
         }
-        self.waiting.take_due(cx.now, ends_waits, &mut done);
-        done.into_iter().for_each(|charge| self.finish(charge, cx));
+        while let Some(done) = self.waiting.take_due(cx.now, ends_waits) {
+            done.into_iter().for_each(|charge| self.leave_trace(charge, cx));
+        }
         while let Some((call, (labels, weight))) = self.unpriced.pop_due(cx.now, draining || stopping) {
             if !call.is_some_and(|call| cx.shared.traces.calls.is_priced(call)) {
                 cx.store.record(
@@ -141,13 +154,12 @@ impl PendingUsage {
         }
     }
 
-    fn finish(&mut self, mut charge: Charge, cx: &mut UsageContext<'_>) {
+    fn finish(&mut self, charge: Charge, cx: &mut UsageContext<'_>) {
         charge.journal_key.into_iter().for_each(|key| cx.shared.saved_state.remove(key));
         if charge.is_empty() {
             return;
         }
         if !self.dimensions.is_empty() {
-            charge.finish(&self.dimensions, &cx.shared.traces);
             self.missing.add(&charge);
         }
         cx.store.record(&charge.labels, &charge.measurements, charge.weight, cx.settings);

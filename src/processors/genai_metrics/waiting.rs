@@ -67,19 +67,18 @@ impl WaitingCharges {
         }
     }
 
-    /// Takes out the charges that have waited long enough.
-    pub fn take_due(&mut self, now: Timestamp, draining: bool, done: &mut Vec<Charge>) {
-        let before = done.len();
+    /// Takes out the charges that have waited long enough, if there are any.
+    pub fn take_due(&mut self, now: Timestamp, draining: bool) -> Option<Vec<Charge>> {
+        let mut done = Vec::new();
         while let Some((_, charge)) = self.unattached.pop_due(now, draining) {
             done.push(charge);
         }
         while let Some((_, (last_seen, _))) = self.traces.front()
-            && (draining
-                || now.since(*last_seen) >= self.wait
-                || self.count - (done.len() - before) > MAX_CHARGES)
+            && (draining || now.since(*last_seen) >= self.wait || self.count - done.len() > MAX_CHARGES)
         {
             done.extend(self.traces.pop_front().into_iter().flat_map(|(_, (_, charges))| charges));
         }
-        self.count -= done.len() - before;
+        self.count -= done.len();
+        (!done.is_empty()).then_some(done)
     }
 }

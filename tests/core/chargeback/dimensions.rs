@@ -67,6 +67,26 @@ fn an_engines_span_in_a_trace_of_its_own_gets_its_callers_tenant() {
 }
 
 #[test]
+fn it_waits_for_that_tenant_in_any_order_and_also_if_the_caller_has_no_counts() {
+    let id = "chatcmpl-0123456789abcdef";
+    let served = chat(&json!({"gen_ai.request.id": id, "gen_ai.latency.e2e": 1.0}));
+    let engine = from("vllm", vec![Span { name: "llm_request".into(), ..step(7, (1, 0), (0, 1), &served) }]);
+    let streamed = json!({"gen_ai.operation.name": "chat", "gen_ai.response.id": id});
+    let client = from("app", vec![step(1, (2, 1), (0, 1), &streamed)]);
+    let root = from("app", vec![step(1, (1, 0), (0, 200), &tenant("acme"))]);
+    for order in [[&engine, &client, &root], [&client, &engine, &root]] {
+        let mut run = Run::new(&config(BY_TENANT), Options::new(1));
+        order.into_iter().zip([0, 2, 200]).for_each(|(request, second)| run.send(request, at(second)));
+        run.drain();
+        assert_eq!(cost_of(&run, "acme"), 1.0);
+        assert_eq!(
+            tenant_rows(&findings_by_tenant(Some(&config("")), order.map(Request::clone))),
+            json!({"acme": 1.0})
+        );
+    }
+}
+
+#[test]
 fn a_misspelt_dimension_names_the_nearest_key() {
     let run = run(&config("dimensions: [tenantId]"), &[from("app", vec![span(1, &chat(&tenant("acme")))])]);
     assert!(run.warning("dimension_missing").message.ends_with("did you mean \"tenant.id\"?"));

@@ -82,3 +82,23 @@ fn a_call_with_one_readable_count_is_warned_of() {
         assert_eq!(codes(&findings(&[from("app", vec![call])])).contains(&"usage_missing"), warns);
     }
 }
+
+#[test]
+fn counts_that_do_not_add_up_are_warned_of_with_the_tokens_at_stake() {
+    let agent = counts(3000, 300, &json!({"gen_ai.operation.name": "invoke_agent"}));
+    let [agent, main] = [agent, counts(3000, 300, &json!({}))].map(|own| step(1, (1, 0), (0, 9), &own));
+    let [first, second] =
+        [1, 2].map(|n| step(1, (1 + n, 1), (n, n + 1), &counts(1000 * n, 100 * n, &json!({}))));
+    for (spans, at_stake) in [
+        (vec![&first, &agent], Some("2200 tokens")),
+        (vec![&first, &agent, &second], None),
+        (vec![&agent, &first], None),
+        (vec![&main, &first], Some("1100 tokens")),
+        (vec![&main, &first, &second], None),
+    ] {
+        let requests: Vec<_> = spans.into_iter().map(|span| from("app", vec![span.clone()])).collect();
+        let warnings = crate::run::run(&config(""), &requests).warnings();
+        assert_eq!(warnings.len(), usize::from(at_stake.is_some()), "{warnings:?}");
+        assert!(at_stake.is_none_or(|tokens| warnings[0].message.contains(tokens)), "{warnings:?}");
+    }
+}

@@ -178,3 +178,21 @@ fn an_unknown_librarys_counts_are_warned_of_unless_they_repeat_a_calls() {
         assert_eq!(outcome(vec![known.clone(), unknown((0, 9))]), (1.0, vec![]));
     }
 }
+
+#[test]
+fn counts_in_a_log_record_s_body_count_once_or_are_warned_of() {
+    let call = step(1, (2, 1), (0, 1), &chat(&json!({})));
+    let in_body = |fields: &Value| {
+        let mut request = log("app", &call, &json!({}));
+        let mut data: Value = serde_json::from_slice(&request.payload).unwrap();
+        data["resourceLogs"][0]["scopeLogs"][0]["logRecords"][0]["body"] =
+            json!(crate::build::any_value(fields));
+        request.payload = data.to_string().into();
+        request
+    };
+    let standard = in_body(&chat(&json!({})));
+    assert_eq!(outcome(vec![standard.clone()]), (1.0, vec![]));
+    assert_eq!(outcome(vec![standard, from("sdk", vec![call.clone()])]), (1.0, vec![]));
+    let unknown = in_body(&json!({"model": "m", "usage": {"prompt_tokens": 7}}));
+    assert_eq!(outcome(vec![unknown]), (0.0, vec!["usage_missing".to_owned()]));
+}

@@ -75,6 +75,16 @@ func mainCoreModule(component []byte) (largest []byte, err error) {
 	return largest, d.err
 }
 
+// Types.
+const (
+	typeI32  = 0x7f
+	typeI64  = 0x7e
+	typeF32  = 0x7d
+	typeF64  = 0x7c
+	typeV128 = 0x7b
+	noResult = 0x40
+)
+
 // Opcodes.
 const (
 	opUnreachable  = 0x00
@@ -87,8 +97,15 @@ const (
 	opCallIndirect = 0x11
 	opDrop         = 0x1a
 	opTypedSelect  = 0x1c
+	opLocalGet     = 0x20
+	opLocalSet     = 0x21
+	opLocalTee     = 0x22
 	opGlobalGet    = 0x23
 	opGlobalSet    = 0x24
+	opFirstLoad    = 0x28
+	opI32Load8     = 0x2d
+	opFirstStore   = 0x36
+	opLastStore    = 0x3e
 	opMemoryGrow   = 0x40
 	opI32Const     = 0x41
 	opF32Const     = 0x43
@@ -97,6 +114,7 @@ const (
 	opI32Sub       = 0x6b
 	opBulkPrefix   = 0xfc
 	opVectorPrefix = 0xfd
+	opVectorStore  = 11 // After the prefix. The lower ones are loads.
 )
 
 // instruction passes over one instruction of WebAssembly 2.0, and returns its opcode.
@@ -115,7 +133,7 @@ func (d *decoder) instruction() byte {
 		d.skipBulkOperands(d.number())
 	case op == opVectorPrefix:
 		d.skipVectorOperands(d.number())
-	case op == opCallIndirect, 0x28 <= op && op <= 0x3e: // Loads and stores.
+	case op == opCallIndirect, opFirstLoad <= op && op <= opLastStore:
 		d.skipNumbers(2)
 	case opBlock <= op && op <= opIf, op == 0x0c, op == 0x0d, op == opCall, // br and br_if among them.
 		0x20 <= op && op <= 0x26, // Variables and tables.
@@ -147,7 +165,7 @@ func (d *decoder) skipBulkOperands(op uint64) {
 
 func (d *decoder) skipVectorOperands(op uint64) {
 	switch {
-	case op <= 11, op == 92, op == 93: // Loads and stores.
+	case op <= opVectorStore, op == 92, op == 93: // Loads and stores.
 		d.skipNumbers(2)
 	case op == 12, op == 13: // A constant and a shuffle.
 		d.take(16)

@@ -35,7 +35,7 @@ type Options struct {
 // Instance is one running pipeline with a memory of its own. Calls must not overlap.
 type Instance struct {
 	module    api.Module
-	memory    *heapMemory
+	memory    *linearMemory
 	functions map[export]api.Function
 	processor uint64
 	// trap is the first failure. Once it is set, no call reaches the guest.
@@ -52,7 +52,7 @@ const (
 
 // Create starts an instance on the bytes of a config file. A bad config gives a *ConfigError.
 func (m *Module) Create(config []byte, options Options) (*Instance, error) {
-	memory := new(heapMemory)
+	memory := new(linearMemory)
 	ctx := experimental.WithMemoryAllocator(context.Background(), memory)
 	module, err := m.runtime.InstantiateModule(ctx, m.compiled, wazero.NewModuleConfig().WithName(""))
 	if err != nil {
@@ -163,8 +163,8 @@ func (in *Instance) Report() (Report, error) {
 	return invoke(in, "[method]processor.report", []uint64{in.processor}, infallible(liftReport))
 }
 
-// MemoryBytes is what the instance's memory takes of Go's heap. It never shrinks.
-func (in *Instance) MemoryBytes() int64 { return int64(cap(in.memory.bytes)) }
+// MemoryBytes is the instance's memory, as memory_limiter counts it. It never shrinks.
+func (in *Instance) MemoryBytes() int64 { return int64(len(in.memory.bytes)) }
 
 // MemoryInUse is the part of MemoryBytes that the instance has allocated and not freed.
 func (in *Instance) MemoryInUse() int64 {

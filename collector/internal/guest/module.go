@@ -54,7 +54,7 @@ type Module struct {
 func Compile(ctx context.Context, component []byte, config wazero.RuntimeConfig) (*Module, error) {
 	core, err := mainCoreModule(component)
 	if err == nil {
-		core, err = makePreemptible(core)
+		core, err = rewrite(core)
 	}
 	if err != nil {
 		return nil, err

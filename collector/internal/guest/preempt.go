@@ -2,7 +2,6 @@ package guest
 
 import (
 	"encoding/binary"
-	"errors"
 	"maps"
 	"slices"
 )
@@ -14,48 +13,16 @@ import (
 // the cost. We add a countdown to the module's loops instead, and return only when it runs out: by
 // growing the memory by 0 pages, which wazero does in Go.
 
-const (
-	globalSection = 6
-	codeSection   = 10
-	typeI32       = 0x7f
-	noResult      = 0x40
-)
-
 // turnsBetweenPauses is 512, as a signed LEB128.
 var turnsBetweenPauses = []byte{0x80, 0x04}
 
-// makePreemptible returns a core module that does the same, and lets Go's scheduler in as it runs.
-func makePreemptible(module []byte) ([]byte, error) {
-	const headerBytes = 8
-	d := decoder{rest: module}
-	out := slices.Grow(slices.Clone(d.take(headerBytes)), len(module)+len(module)/8)
-	var countdown []byte
-	for len(d.rest) > 0 {
-		id, body := d.byte(), d.sized()
-		section := decoder{rest: body}
-		switch {
-		case id == globalSection:
-			// The module imports no globals, so the count of its own is the new one's index.
-			count := section.number()
-			countdown = countdownOn(binary.AppendUvarint(nil, count))
-			body = slices.Concat(binary.AppendUvarint(nil, count+1), section.rest,
-				[]byte{typeI32, 1 /* mutable */, opI32Const}, turnsBetweenPauses, []byte{opEnd})
-		case id == codeSection && countdown == nil:
-			return nil, errors.New("the component's code is not spansieve's")
-		case id == codeSection:
-			body = binary.AppendUvarint(make([]byte, 0, len(body)+len(body)/8), section.number())
-			for len(section.rest) > 0 {
-				function := decoder{rest: section.sized()}
-				body = appendSized(body, insertInLongLoops(&function, countdown))
-				section.err = errors.Join(section.err, function.err)
-			}
-		}
-		if section.err != nil {
-			return nil, section.err
-		}
-		out = appendSized(append(out, id), body)
-	}
-	return out, d.err
+// addCountdown returns the section of globals with one more, and the code that counts it down.
+func addCountdown(section *decoder) (globals, countdown []byte) {
+	// The module imports no globals, so the count of its own is the new one's index.
+	count := section.number()
+	globals = slices.Concat(binary.AppendUvarint(nil, count+1), section.rest,
+		[]byte{typeI32, 1 /* mutable */, opI32Const}, turnsBetweenPauses, []byte{opEnd})
+	return globals, countdownOn(binary.AppendUvarint(nil, count))
 }
 
 func countdownOn(global []byte) []byte {

@@ -192,7 +192,11 @@ impl Journal {
         self.decisions.trim(&mut self.records, || self.retention.oldest_decision_needed());
         self.write_head(now);
 
-        let reads = self.retention.next_to_compact(waiting_bytes, written_bytes, &self.records);
+        // While many traces leave at once, as in a drain, whole records are about to go.
+        let reads = match self.is_settled {
+            true => self.retention.next_to_compact(waiting_bytes, written_bytes, &self.records),
+            false => Vec::new(),
+        };
         let mut changes = JournalChanges { bytes: self.bytes(), reads, ..JournalChanges::default() };
         for (key, bytes) in self.records.take_changes() {
             match bytes {
@@ -208,7 +212,8 @@ impl Journal {
         for Entered { key, record, all_wait } in self.entered.drain(..) {
             bytes += record.len() as u64;
             let fields = record::fields(&record);
-            if all_wait || self.retention.compact((key, fields), &self.decisions, plan, &mut self.records) {
+            if all_wait || self.retention.compact((key, fields), &mut self.decisions, plan, &mut self.records)
+            {
                 self.records.write(key, record);
             }
         }

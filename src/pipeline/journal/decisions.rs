@@ -1,7 +1,7 @@
 //! The samplers' decisions. They tell the next run which spans are done with, and what to do with a
 //! span that comes late.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use super::record::{self, RecordKind, Records, Unreadable};
 use crate::otlp::TraceId;
@@ -27,7 +27,11 @@ pub struct DecisionLog {
     /// The spans of the decisions before this one are with the next component.
     pub delivered: u64,
     /// The later decisions that let spans leave, by number.
-    pub undelivered: VecDeque<(u64, TraceId)>,
+    undelivered: VecDeque<(u64, TraceId)>,
+    /// The latest of those for each trace. Only a compaction needs it, so it is brought up to date then.
+    leaving: BTreeMap<TraceId, u64>,
+    /// The number of the first decision that `leaving` has not seen.
+    leaving_until: u64,
     /// The key of each record, and the number of the decision after its last.
     stored: VecDeque<(u64, u64)>,
     open: Option<OpenRecord>,
@@ -99,7 +103,21 @@ impl DecisionLog {
 
     pub fn confirm(&mut self, delivered: u64) {
         self.delivered = delivered;
-        while self.undelivered.pop_front_if(|(number, _)| *number < delivered).is_some() {}
+        while let Some((number, id)) = self.undelivered.pop_front_if(|(number, _)| *number < delivered) {
+            if self.leaving.get(&id) == Some(&number) {
+                self.leaving.remove(&id);
+            }
+        }
+    }
+
+    /// The traces whose spans may not have been delivered yet, each with the number of its latest decision.
+    pub fn leaving(&mut self) -> &BTreeMap<TraceId, u64> {
+        let new = self.undelivered.partition_point(|(number, _)| *number < self.leaving_until);
+        for &(number, id) in self.undelivered.range(new..) {
+            self.leaving.insert(id, number);
+            self.leaving_until = number.saturating_add(1);
+        }
+        &self.leaving
     }
 
     /// Deletes old decisions, now and then. Those from `needed` on say what became of stored spans.

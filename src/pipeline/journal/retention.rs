@@ -4,7 +4,7 @@
 //! cost for each span. A trace that waits long holds all later records back. When they take up too much
 //! room, a compaction reads them again and leaves only the spans that are still needed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::decisions::DecisionLog;
@@ -92,21 +92,18 @@ impl Retention {
     pub fn compact(
         &mut self,
         (key, fields): (u64, &[u8]),
-        decisions: &DecisionLog,
+        decisions: &mut DecisionLog,
         plan: &mut Plan,
         records: &mut Records,
     ) -> bool {
         let Some(stored) = self.stored.get_mut(&key) else { return false };
-        let undelivered =
-            decisions.undelivered.iter().filter(|(number, _)| *number >= stored.decisions_before);
-        let leaving: BTreeSet<_> = undelivered.map(|(_, id)| *id).collect();
         let sampler =
             plan.stages_of(Signal::Traces).nth(stored.position).and_then(|stage| stage.waiting_traces());
         // Without a sampler, the record goes as soon as its spans have been delivered.
         let Some(sampler) = sampler else { return true };
-        let Ok(retained) = spans::retain(fields, |id| sampler.is_waiting(id) || leaving.contains(&id)) else {
-            return true;
-        };
+        let leaving = decisions.leaving();
+        let is_needed = |id| sampler.is_waiting(id) || leaving.get(&id) >= Some(&stored.decisions_before);
+        let Ok(retained) = spans::retain(fields, is_needed) else { return true };
         stored.decisions_before = stored.decisions_before.max(decisions.delivered);
         match retained {
             Retained::All => return true,

@@ -79,6 +79,8 @@ pub struct KeyIndex {
     cache: Vec<CachedKey>,
     /// The slot of the key that was asked for last.
     latest: usize,
+    /// That key's `next`.
+    expected: usize,
 }
 
 #[derive(Default)]
@@ -91,7 +93,7 @@ struct CachedKey {
 
 impl KeyIndex {
     pub fn new(seed: Seed) -> Self {
-        Self { infos: Vec::new(), tags: seed.index_map(), cache: Vec::new(), latest: 0 }
+        Self { infos: Vec::new(), tags: seed.index_map(), cache: Vec::new(), latest: 0, expected: 0 }
     }
 
     #[inline]
@@ -114,10 +116,9 @@ impl KeyIndex {
 
     #[inline(never)]
     fn tag(&mut self, key: &[u8]) -> KeyTag {
-        let expected = self.cache.get(self.latest).map_or(0, |latest| latest.next);
-        match self.cache.get(expected) {
-            Some(CachedKey { key: own, tag: Some(tag), .. }) if same_key(own, key) => {
-                self.latest = expected;
+        match self.cache.get(self.expected) {
+            Some(CachedKey { key: own, tag: Some(tag), next }) if same_key(own, key) => {
+                (self.latest, self.expected) = (self.expected, *next);
                 *tag
             }
             _ => self.unexpected(key),
@@ -135,6 +136,7 @@ impl KeyIndex {
         let tag = known.unwrap_or_else(|| self.learn(key, slot));
         let before = std::mem::replace(&mut self.latest, slot);
         self.cache.get_mut(before).into_iter().for_each(|before| before.next = slot);
+        self.expected = self.cache.get(slot).map_or(0, |own| own.next);
         tag
     }
 

@@ -19,6 +19,12 @@ pub(super) const ELEMENT: u32 = 1;
 const KEY: u32 = 1;
 const VALUE: u32 = 2;
 
+const KEY_TAG: u8 = short_tag(KEY, LEN);
+const VALUE_TAG: u8 = short_tag(VALUE, LEN);
+const STRING_TAG: u8 = short_tag(STRING, LEN);
+const INT_TAG: u8 = short_tag(INT, VARINT);
+const DOUBLE_TAG: u8 = short_tag(DOUBLE, FIXED64);
+
 /// A string as it was sent: meant to be UTF-8, but one bad byte must not sink its batch.
 pub type Text<'a> = &'a BStr;
 
@@ -214,12 +220,6 @@ pub(super) fn decode_pair(bytes: &[u8], depth: Option<usize>) -> Result<(Text<'_
 /// the value first, and SDKs the key. [`any_pair`] gives the same answer more slowly.
 #[inline(always)]
 pub(super) fn usual_pair(bytes: &[u8]) -> Option<(Text<'_>, Value<'_>)> {
-    const KEY_TAG: u8 = short_tag(KEY, LEN);
-    const VALUE_TAG: u8 = short_tag(VALUE, LEN);
-    const STRING_TAG: u8 = short_tag(STRING, LEN);
-    const INT_TAG: u8 = short_tag(INT, VARINT);
-    const DOUBLE_TAG: u8 = short_tag(DOUBLE, FIXED64);
-
     let &[first_tag, first_length @ ..0x80, ref rest @ ..] = bytes else { return None };
     let (first, rest) = rest.split_at_checked(first_length.into())?;
     let &[second_tag, second_length @ ..0x80, ref second @ ..] = rest else { return None };
@@ -260,6 +260,34 @@ pub(super) fn any_pair(bytes: &[u8], depth: Option<usize>) -> Result<(Text<'_>, 
 /// Writes a `KeyValue` as the field `number` of a message.
 #[inline(always)]
 pub(super) fn put_pair(number: u32, key: &[u8], value: Value<'_>, out: &mut Vec<u8>) {
+    // As in `usual_pair`, every length takes one byte and is known beforehand.
+    match value {
+        _ if number >= 16 || !(1..=60).contains(&key.len()) => put_any_pair(number, key, value, out),
+        Value::Str(string) if string.len() <= 60 => {
+            put_short_pair(number, key, [STRING_TAG, string.len() as u8], string, out)
+        }
+        Value::Double(double) => put_short_pair(number, key, [DOUBLE_TAG], &double.to_le_bytes(), out),
+        Value::Int(int @ 0..0x80) => put_short_pair(number, key, [INT_TAG, int as u8], &[], out),
+        Value::Int(int @ 0x80..0x4000) => {
+            put_short_pair(number, key, [INT_TAG, int as u8 | 0x80, (int >> 7) as u8], &[], out)
+        }
+        _ => put_any_pair(number, key, value, out),
+    }
+}
+
+/// The value is `head` and then `rest`.
+#[inline(always)]
+fn put_short_pair<const N: usize>(number: u32, key: &[u8], head: [u8; N], rest: &[u8], out: &mut Vec<u8>) {
+    let (key_bytes, value_bytes) = (key.len() as u8, (N + rest.len()) as u8);
+    out.extend_from_slice(&[short_tag(number, LEN), 4 + key_bytes + value_bytes, KEY_TAG, key_bytes]);
+    out.extend_from_slice(key);
+    out.extend_from_slice(&[VALUE_TAG, value_bytes]);
+    out.extend_from_slice(&head);
+    out.extend_from_slice(rest);
+}
+
+#[inline(never)]
+fn put_any_pair(number: u32, key: &[u8], value: Value<'_>, out: &mut Vec<u8>) {
     out.put_message::<1>(
         number,
         #[inline(always)]

@@ -8,7 +8,7 @@ use regex::bytes::Regex;
 
 use super::escapes::{Unescaped, unquoted};
 use super::form::{is_blank, is_token};
-use super::hint::names_request_part;
+use super::hint::NameWords;
 use super::literal::{Part, Parts, Syntax};
 use super::vocabulary::is_one_of;
 use crate::otlp::MAX_DEPTH;
@@ -231,7 +231,7 @@ impl Bracket {
         self.has_content |= is_content;
         self.has_text |= is_text;
         self.is_open_ended |= (is_content || is_text) && part.syntax == Syntax::Bare;
-        let is_request_part = is_text && self.has_sure_role || names_request_part(field);
+        let is_request_part = is_text && self.has_sure_role || NameWords::of(field).is_request_part();
         if is_request_part && part.syntax != Syntax::Open {
             self.request_parts.push(part.range.clone());
         }

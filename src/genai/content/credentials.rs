@@ -9,7 +9,7 @@ use regex_automata::meta;
 use regex_automata::util::syntax;
 
 use super::form::{is_blank, is_switch, is_token};
-use super::hint::names_credential;
+use super::hint::NameWords;
 use super::literal::string_length;
 use super::vocabulary::is_one_of;
 
@@ -75,7 +75,7 @@ pub fn find_credentials(text: &[u8]) -> Vec<Range<usize>> {
 
 /// Whether the next argument of a command is a credential.
 pub fn is_credential_flag(argument: &[u8]) -> bool {
-    argument.starts_with(b"-") && is_token(argument) && names_credential(argument, true)
+    argument.starts_with(b"-") && is_token(argument) && NameWords::of(argument).is_credential(true)
 }
 
 /// Tells a key from a name that starts as keys do, such as `hf_hub_download_to_cache`.
@@ -103,8 +103,9 @@ fn value_after(text: &[u8], lead: Range<usize>) -> Option<(Range<usize>, bool)> 
     }
     let in_query = separator == b"=" && matches!(before, [] | [.., b'?' | b'&' | b';']);
     let is_header = name.get(..2).is_some_and(|start| is_one_of(start, &["x-"]));
-    let is_certain = names_credential(name, false) || is_spaced_name(before, name);
-    if !is_certain && !((in_query || is_flag || is_header) && names_credential(name, true)) {
+    let words = NameWords::of(name);
+    let is_certain = words.is_credential(false) || is_spaced_name(before, name);
+    if !is_certain && !((in_query || is_flag || is_header) && words.is_credential(true)) {
         return None;
     }
     let (value, is_quoted) = extent(text, lead.end, name)?;
@@ -147,7 +148,7 @@ fn split_name(text: &[u8]) -> (&[u8], &[u8]) {
 fn is_spaced_name(before: &[u8], name: &[u8]) -> bool {
     before.strip_suffix(b" ").is_some_and(|before| {
         is_one_of(name, &["key", "token"])
-            && names_credential(&[split_name(before).1, b" ", name].concat(), false)
+            && NameWords::of(&[split_name(before).1, b" ", name].concat()).is_credential(false)
     })
 }
 

@@ -1,8 +1,6 @@
 //! Judges a value by its form. Numbers, ids and short labels are not content. Free text, encoded media and
 //! literals that hold either are.
 
-use std::sync::LazyLock;
-
 use bstr::ByteSlice;
 
 use super::escapes::unquoted;
@@ -43,11 +41,15 @@ pub fn looks_like_content(value: Value<'_>, hint: Hint) -> bool {
 /// Whether it has only the characters of an identifier or a path.
 #[inline]
 pub fn is_token(text: &[u8]) -> bool {
-    static IS_IN_TOKEN: LazyLock<[bool; 256]> = LazyLock::new(|| {
-        std::array::from_fn(|byte| (byte as u8).is_ascii_alphanumeric() || b"._-/".contains(&(byte as u8)))
-    });
-    let is_in_token = &*IS_IN_TOKEN;
-    text.iter().all(|byte| is_in_token.get(usize::from(*byte)) == Some(&true))
+    // Without branches, so that a chunk is checked as one vector. `-`, `.` and `/` come just before the digits.
+    let is_in_token = |byte: u8| {
+        (byte.wrapping_sub(b'-') <= b'9' - b'-') | ((byte | 0x20).wrapping_sub(b'a') < 26) | (byte == b'_')
+    };
+    let all_are = |chunk: &[u8; 16]| chunk.iter().fold(true, |all, byte| all & is_in_token(*byte));
+    match text.last_chunk() {
+        Some(last) => all_are(last) && text.as_chunks().0.iter().all(all_are),
+        None => text.iter().all(|byte| is_in_token(*byte)),
+    }
 }
 
 /// Whether it says that there is no value, or that the value was hidden.
@@ -197,6 +199,17 @@ mod tests {
 
     fn is_content(text: &str) -> bool {
         looks_like_content(text.into(), Hint::Nothing)
+    }
+
+    #[test]
+    fn one_other_byte_anywhere_makes_a_text_no_token() {
+        for (byte, length) in (0..=u8::MAX).flat_map(|byte| [1, 15, 16, 33].map(|length| (byte, length))) {
+            for place in 0..length {
+                let mut text = vec![b'a'; length];
+                text[place] = byte;
+                assert_eq!(is_token(&text), byte.is_ascii_alphanumeric() || b"._-/".contains(&byte));
+            }
+        }
     }
 
     #[test]

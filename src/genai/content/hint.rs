@@ -1,5 +1,7 @@
 //! What a name that no dialect lists suggests about its value. It may be a key, or a field in JSON.
 
+use smallvec::SmallVec;
+
 use super::vocabulary::{Word, WordList, is_one_of, words_of};
 
 /// Only a name's end decides, so a long one costs no more than a short one.
@@ -27,19 +29,23 @@ pub enum Hint {
 
 impl Hint {
     pub fn of(name: &[u8]) -> Self {
-        let name = tail(name);
-        let all: Vec<_> = words_of(name).collect();
-        let (before, last) = last_two(&all);
+        Self::of_words(&NameWords::of(name))
+    }
+
+    pub fn of_words(words: &NameWords<'_>) -> Self {
+        let &NameWords { name, ref all, before, last } = words;
         let is_header = name.rsplit(|&byte| byte == b'.').next().is_some_and(|own| own.starts_with(b"x-"));
         let in_request = is_header || all.iter().any(|word| word.is(&["header", "headers", "query", "grpc"]));
-        let is_data =
-            has_parent(name, &["input", "inputs", "output", "outputs"]) || is_field_of_tool_call(name);
+        let is_data = || {
+            has_parent(name, &["input", "inputs", "output", "outputs"])
+                || all.iter().any(|word| word.is(&["tool"])) && is_field_of_tool_call(name)
+        };
         let content = || match all.iter().any(|word| word.is_on(WordList::Figure)) {
             true => Self::ContentOrFigure,
             false => Self::Content,
         };
         match () {
-            () if is_credential(before, last, in_request) => Self::Credential,
+            () if words.is_credential(in_request) => Self::Credential,
             () if has_parent(name, &["args", "argument", "arguments", "kwargs", "variables"]) => {
                 Self::Content
             }
@@ -53,22 +59,75 @@ impl Hint {
             () if last.is(&["id", "ids", "uuid", "hash", "arn"]) => Self::Id,
             () if last.is(&["role"]) => Self::Role,
             () if last.is_on(WordList::Name) || before.is(&["msg"]) => Self::Name,
-            () if is_data && !is_shape(last.text) => content(),
+            () if is_data() && !is_shape(last.text) => content(),
             () => Self::Nothing,
         }
     }
 }
 
-/// A bare `key` or `token` is a credential only `in_request`: in a query, a header or a flag.
-pub fn names_credential(name: &[u8], in_request: bool) -> bool {
-    let (before, last) = last_two(&words_of(tail(name)).collect::<Vec<_>>());
-    is_credential(before, last, in_request)
+/// A name, split once for all that is asked about it.
+pub struct NameWords<'t> {
+    name: &'t [u8],
+    all: SmallVec<[Word<'t>; 8]>,
+    /// The last two words that matter: `prompt_json.0` ends in `prompt`.
+    before: Word<'t>,
+    last: Word<'t>,
 }
 
-/// Whether this field says as much as the messages that stand beside it, as `system` does.
-pub fn names_request_part(name: &[u8]) -> bool {
-    let (before, last) = last_two(&words_of(tail(name)).collect::<Vec<_>>());
-    last.is_on(WordList::RequestPart) || is_content_pair(before, last)
+impl<'t> NameWords<'t> {
+    pub fn of(name: &'t [u8]) -> Self {
+        let name = name.get(name.len().saturating_sub(MAX_NAME_BYTES)..).unwrap_or(name);
+        let all: SmallVec<_> = words_of(name).collect();
+        let is_padding =
+            |word: &Word<'_>| word.is_on(WordList::Wrapper) || word.text.iter().all(u8::is_ascii_digit);
+        let mut words = all.iter().rev().copied().skip_while(is_padding);
+        let (last, before) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+        Self { name, all, before, last }
+    }
+
+    /// A bare `key` or `token` is a credential only `in_request`: in a query, a header or a flag.
+    pub fn is_credential(&self, in_request: bool) -> bool {
+        let Self { before, last, .. } = *self;
+        let is_bare = || last.is(&["key", "token", "auth", "sig", "signature", "pwd"]);
+        last.is_on(WordList::Credential)
+            || before.is_on(WordList::KeyKind) && last.is(&["key", "keys"])
+            || before.is_on(WordList::TokenKind) && last.is(&["token"])
+            || before.is(&["db", "database", "redis", "smtp", "proxy", "user"]) && last.is(&["pass", "pwd"])
+            || in_request && is_bare() && !before.is_on(WordList::HarmlessKind)
+    }
+
+    /// Whether this field says as much as the messages that stand beside it, as `system` does.
+    pub fn is_request_part(&self) -> bool {
+        self.last.is_on(WordList::RequestPart) || is_content_pair(self.before, self.last)
+    }
+
+    /// The signs of a model that need no dialect: token counts under their usual names, a tool's call, and a prompt.
+    pub fn is_model_data(&self) -> bool {
+        let Self { before, last, .. } = *self;
+        let has = |wanted: &[&str]| self.all.iter().any(|word| word.is(wanted));
+        let is_count = has(&["tokens"]) || has(&["token"]) && has(&["count", "usage"]);
+        is_count && (has(&["input", "output", "prompt", "completion", "total"]) || last.is(&["in", "out"]))
+            || has(&["prompt"]) && before.is(&["eval"]) && last.is(&["count"])
+            || has(&["llm", "genai"]) && (last.is(&["model", "provider"]) || last.is_on(WordList::Content))
+            || has(&["tool"]) && (last.is_on(WordList::Content) || before.is(&["call"]) && last.is(&["id"]))
+            || before.is(&["system", "user"]) && last.is(&["prompt", "instruction", "instructions"])
+    }
+
+    /// Other programs have tools too, so this is a weaker sign.
+    pub fn is_tool_name(&self) -> bool {
+        self.before.is(&["tool"]) && self.last.is(&["name"])
+    }
+
+    pub fn call_part(&self) -> Option<CallPart> {
+        match (self.before, self.last) {
+            (_, last) if last.is(&["prompt", "prompts", "completion"]) => Some(CallPart::Prompt),
+            (_, last) if last.is(&["usage"]) => Some(CallPart::Usage),
+            (before, last) if last.is(&["model"]) || before.is(&["model"]) && last.is(&["name", "id"]) => {
+                Some(CallPart::Model)
+            }
+            _ => None,
+        }
+    }
 }
 
 /// Whether a field says what kind of thing its neighbours are, and not what they hold.
@@ -78,57 +137,12 @@ pub fn is_shape(field: &[u8]) -> bool {
     is_one_of(field, &words)
 }
 
-/// The signs of a model that need no dialect: token counts under their usual names, a tool's call, and a prompt.
-pub fn names_model_data(name: &[u8]) -> bool {
-    let words: Vec<_> = words_of(tail(name)).collect();
-    let has = |wanted: &[&str]| words.iter().any(|word| word.is(wanted));
-    let (before, last) = last_two(&words);
-    let is_count = has(&["tokens"]) || has(&["token"]) && has(&["count", "usage"]);
-    is_count && (has(&["input", "output", "prompt", "completion", "total"]) || last.is(&["in", "out"]))
-        || has(&["prompt"]) && before.is(&["eval"]) && last.is(&["count"])
-        || has(&["llm", "genai"]) && (last.is(&["model", "provider"]) || last.is_on(WordList::Content))
-        || has(&["tool"]) && (last.is_on(WordList::Content) || before.is(&["call"]) && last.is(&["id"]))
-        || before.is(&["system", "user"]) && last.is(&["prompt", "instruction", "instructions"])
-}
-
 /// A plain word for a part of a model call. Other programs use each of them too, so none is a sign alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CallPart {
     Model,
     Prompt,
     Usage,
-}
-
-impl CallPart {
-    pub fn of(name: &[u8]) -> Option<Self> {
-        match last_two(&words_of(tail(name)).collect::<Vec<_>>()) {
-            (_, last) if last.is(&["prompt", "prompts", "completion"]) => Some(Self::Prompt),
-            (_, last) if last.is(&["usage"]) => Some(Self::Usage),
-            (before, last) if last.is(&["model"]) || before.is(&["model"]) && last.is(&["name", "id"]) => {
-                Some(Self::Model)
-            }
-            _ => None,
-        }
-    }
-}
-
-/// Whether it is the key of a tool's name. Other programs have tools too, so this is a weaker sign.
-pub fn names_tool(name: &[u8]) -> bool {
-    let (before, last) = last_two(&words_of(tail(name)).collect::<Vec<_>>());
-    before.is(&["tool"]) && last.is(&["name"])
-}
-
-fn tail(name: &[u8]) -> &[u8] {
-    name.get(name.len().saturating_sub(MAX_NAME_BYTES)..).unwrap_or(name)
-}
-
-/// The last two words that matter: `prompt_json.0` ends in `prompt`.
-fn last_two<'t>(words: &[Word<'t>]) -> (Word<'t>, Word<'t>) {
-    let is_padding =
-        |word: &&Word<'_>| word.is_on(WordList::Wrapper) || word.text.iter().all(u8::is_ascii_digit);
-    let mut words = words.iter().rev().skip_while(is_padding).copied();
-    let last = words.next().unwrap_or_default();
-    (words.next().unwrap_or_default(), last)
 }
 
 /// Whether the key is a flattened field of one of these, as `tool.arguments.city` is.
@@ -141,15 +155,6 @@ fn is_field_of_tool_call(name: &[u8]) -> bool {
     let parents: Vec<_> = name.rsplitn(2, |&byte| byte == b'.').skip(1).flat_map(words_of).collect();
     let mut pairs = parents.iter().zip(parents.iter().skip(1));
     pairs.any(|(first, second)| first.is(&["tool"]) && second.is_on(WordList::Content))
-}
-
-fn is_credential(before: Word<'_>, last: Word<'_>, in_request: bool) -> bool {
-    let is_bare = || last.is(&["key", "token", "auth", "sig", "signature", "pwd"]);
-    last.is_on(WordList::Credential)
-        || before.is_on(WordList::KeyKind) && last.is(&["key", "keys"])
-        || before.is_on(WordList::TokenKind) && last.is(&["token"])
-        || before.is(&["db", "database", "redis", "smtp", "proxy", "user"]) && last.is(&["pass", "pwd"])
-        || in_request && is_bare() && !before.is_on(WordList::HarmlessKind)
 }
 
 fn is_error(before: Word<'_>, last: Word<'_>) -> bool {
@@ -205,10 +210,10 @@ mod tests {
         for name in
             ["input_tokens", "usage.promptTokens", "acme.tokens.output", "inputTokenCount", "tokens_in"]
         {
-            assert!(names_model_data(name.as_bytes()), "{name}");
+            assert!(NameWords::of(name.as_bytes()).is_model_data(), "{name}");
         }
         for name in ["bucket.tokens", "token", "input", "feature.llm_enabled", "tokens_remaining"] {
-            assert!(!names_model_data(name.as_bytes()), "{name}");
+            assert!(!NameWords::of(name.as_bytes()).is_model_data(), "{name}");
         }
     }
 }

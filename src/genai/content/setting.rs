@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::Class;
 use super::conversation::{find_conversations, is_role};
 use super::form::looks_like_content;
-use super::hint::{CallPart, Hint, names_model_data};
+use super::hint::{CallPart, Hint, NameWords};
 use super::literal::Parts;
 use super::table::{KeyClass, all_content_keys};
 use crate::otlp::{Attribute, Attributes, LogRecord, Span, Text, Value};
@@ -136,8 +136,8 @@ impl Sign {
 
 fn holds_token_counts(value: Value<'_>) -> bool {
     match value {
-        Value::Map(map) => map.iter().any(|(field, _)| names_model_data(field)),
-        Value::Str(text) => Parts::new(text).any(|part| names_model_data(part.field)),
+        Value::Map(map) => map.iter().any(|(field, _)| NameWords::of(field).is_model_data()),
+        Value::Str(text) => Parts::new(text).any(|part| NameWords::of(part.field).is_model_data()),
         _ => false,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::hint::{CallPart, Hint, names_model_data, names_request_part, names_tool};
+use super::hint::{CallPart, Hint, NameWords};
 use super::{Sign, keys};
 use crate::genai::dialect::ContentKeys;
 use crate::genai::dialects::DIALECTS;
@@ -63,22 +63,27 @@ impl KeyClass {
             }
             (_, list) => list.copied(),
         };
-        let hint = if super::is_free_name(key) { Hint::Sentence } else { Hint::of(key) };
+        let words = NameWords::of(key);
+        let hint = if super::is_free_name(key) { Hint::Sentence } else { Hint::of_words(&words) };
         Self {
             list,
             leaf,
             hint,
-            is_request_part: names_request_part(key),
-            sign: Self::sign_of(key),
-            call_part: CallPart::of(key),
+            is_request_part: words.is_request_part(),
+            sign: Self::sign_of_words(key, &words),
+            call_part: words.call_part(),
         }
     }
 
     /// What a key, or the name of an event or a metric, says of a model.
     pub(super) fn sign_of(name: &[u8]) -> Sign {
+        Self::sign_of_words(name, &NameWords::of(name))
+    }
+
+    fn sign_of_words(name: &[u8], words: &NameWords<'_>) -> Sign {
         let first_part = name.split_inclusive(|&byte| byte == b'.').next().unwrap_or(name);
-        if !MODEL_KEYS.contains_key(first_part) && !names_model_data(name) {
-            if names_tool(name) { Sign::Item } else { Sign::None }
+        if !MODEL_KEYS.contains_key(first_part) && !words.is_model_data() {
+            if words.is_tool_name() { Sign::Item } else { Sign::None }
         } else if keys::SET_BY_APPLICATIONS.iter().any(|start| name.starts_with(start.as_bytes())) {
             Sign::Item
         } else {

@@ -191,8 +191,13 @@ impl SeriesStore {
 
 impl Series {
     fn add(&mut self, value: f64, weight: f64, boundaries: &[f64]) {
-        (self.min, self.max) =
-            if self.count > 0.0 { (self.min.min(value), self.max.max(value)) } else { (value, value) };
+        // In WebAssembly, `f64::min` is a call.
+        if self.count == 0.0 || value < self.min {
+            self.min = value;
+        }
+        if self.count == 0.0 || value > self.max {
+            self.max = value;
+        }
         self.count += weight;
         self.sum += value * weight;
         if let Some(count) =

@@ -72,10 +72,9 @@ impl Masker {
     /// Whether the text is too plain for any mask, as most labels and ids are.
     #[inline]
     pub fn skips(&self, text: &[u8], masks: Masks) -> bool {
-        let may_be_card = masks >= Masks::ForText && text.len() >= MIN_CARD_DIGITS;
         self.own.is_empty()
-            && !may_be_card
             && content::is_token(text)
+            && (masks < Masks::ForText || !has_digits_for_a_card(text))
             && !content::may_have_prefixed_key(text)
     }
 
@@ -107,9 +106,13 @@ impl Masker {
     }
 }
 
+fn has_digits_for_a_card(text: &[u8]) -> bool {
+    text.len() >= MIN_CARD_DIGITS
+        && text.iter().filter(|byte| byte.is_ascii_digit()).count() >= MIN_CARD_DIGITS
+}
+
 fn find_cards(text: &[u8], found: &mut Found<'_>) {
-    let has_digits = text.iter().filter(|byte| byte.is_ascii_digit()).nth(MIN_CARD_DIGITS - 1).is_some();
-    let Some(cards) = has_digits.then(|| CARD_REGEX.as_ref()).flatten() else { return };
+    let Some(cards) = has_digits_for_a_card(text).then(|| CARD_REGEX.as_ref()).flatten() else { return };
     let mut from = 0;
     while let Some(digits) = cards.find_at(text, from) {
         let replacement = replacement_of(digits.as_bytes(), text.get(..digits.start()).unwrap_or_default());

@@ -84,7 +84,11 @@ fn drop_defaults(value: &mut Value) {
                 _ if is_sent_as_zero => true,
                 Value::Bool(bool) => *bool,
                 Value::Number(number) => number.as_u64() != Some(0),
-                Value::String(text) if key.ends_with("Id") => text.bytes().any(|digit| digit != b'0'),
+                // In a log record, an id of the wrong length counts as none. Elsewhere it is refused.
+                Value::String(text) if key.ends_with("Id") => {
+                    text.len() == if key == "traceId" { 32 } else { 16 }
+                        && text.bytes().any(|digit| digit != b'0')
+                }
                 Value::String(text) => !text.is_empty() && (text != "0" || !is_integer(key)),
                 Value::Array(items) => !items.is_empty(),
                 Value::Object(members) => !members.is_empty(),

@@ -1,4 +1,4 @@
-//! Drives a pipeline, and checks after every call that its books balance.
+//! Drives a pipeline, and checks after every call that its counts add up.
 
 use spansieve::{Encoding, Options, Pipeline, Report, Signal, Timestamp};
 

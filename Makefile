@@ -16,6 +16,8 @@ OWN_JOBS := env -u MAKEFLAGS -u MFLAGS
 NATIVE_BUILD := $(OWN_JOBS) cargo build --locked --profile $(PROFILE)
 # Vectors compare keys and copy structs in half the instructions. Winch, which runs `dev` builds, lacks them on Arm.
 export CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS := $(if $(filter dev,$(PROFILE)),,-C target-feature=+simd128)
+# A call is dear under wazero.
+COMPONENT_FLAGS := -C linker=wasm-component-ld $(if $(filter dev,$(PROFILE)),,-C llvm-args=-inline-threshold=700)
 WASM_CARGO := $(OWN_JOBS) scripts/wasm-cargo
 WASM_FLAGS := --locked --target wasm32-unknown-unknown --profile $(WASM_PROFILE)
 
@@ -68,7 +70,7 @@ dist/replay: always
 	$(call publish,$(NATIVE_DIR)/replay)
 
 dist/spansieve.wasm: always
-	$(WASM_CARGO) rustc $(WASM_FLAGS) -p spansieve-component -- -C linker=wasm-component-ld
+	$(WASM_CARGO) rustc $(WASM_FLAGS) -p spansieve-component -- $(COMPONENT_FLAGS)
 	$(call publish,$(WASM_DIR)/spansieve_component.wasm)
 
 dist/spansieve-envoy.wasm: always

@@ -22,6 +22,11 @@ impl<'a> Attributes<'a> {
         }
     }
 
+    /// Costs nothing, and is mostly the same for lists with the same keys.
+    pub fn digest_of_keys(&self) -> u64 {
+        self.key_bits ^ self.entries.len() as u64
+    }
+
     /// Whether [`pack_keys`](Self::pack_keys) would give these bytes.
     pub fn has_keys(&self, packed: &[u8]) -> bool {
         let mut keys = Reader::new(packed);

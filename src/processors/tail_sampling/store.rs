@@ -26,7 +26,7 @@ pub struct SpanStore {
     /// Of the spans that are arriving.
     resource: Handle,
     scope: Handle,
-    /// The key list that was last seen with each digest of its keys' lengths.
+    /// The key list that was last seen with each digest of keys.
     guesses: Vec<Handle>,
     scratch: Vec<u8>,
     spans: u64,
@@ -155,9 +155,8 @@ impl SpanStore {
     }
 
     fn add_keys(&mut self, attributes: &Attributes<'_>) -> Handle {
-        let digest =
-            attributes.iter().fold(0_u32, |digest, (key, _)| digest.rotate_left(5) ^ key.len() as u32);
-        let Some(guess) = self.guesses.get_mut(digest as usize % GUESSES) else { return Handle::default() };
+        let place = (attributes.digest_of_keys() % GUESSES as u64) as usize;
+        let Some(guess) = self.guesses.get_mut(place) else { return Handle::default() };
         if self.dictionary.get(*guess).is_some_and(|keys| attributes.has_keys(keys)) {
             return self.dictionary.retain(*guess);
         }

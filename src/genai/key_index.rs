@@ -67,8 +67,8 @@ impl KeyInfo {
 }
 
 /// The keys that dialects list, in the order of [`KeyInfo::listed`].
-pub(super) fn listed_keys() -> impl Iterator<Item = &'static [u8]> {
-    LISTED_KEYS.keys().copied()
+pub(super) fn listed_keys() -> &'static IndexMap<&'static [u8], KeyInfo> {
+    &LISTED_KEYS
 }
 
 pub struct KeyIndex {

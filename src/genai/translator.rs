@@ -48,14 +48,15 @@ impl Translator {
         }
         // Standard keys are normalized first, so that a dialect's copy of one compares as equal to it.
         steps.sort_by_key(|step| !step.is_in_place);
-        let steps_of = |key: &[u8]| {
-            let reading = steps.iter().enumerate().filter(|(_, step)| step.rule.from.as_bytes() == key);
-            reading.map(|(number, _)| number).collect()
-        };
+        let mut steps_of_key = vec![Vec::new(); listed_keys().len()];
+        for (number, step) in steps.iter().enumerate() {
+            let place = listed_keys().get_index_of(step.rule.from.as_bytes());
+            place.and_then(|place| steps_of_key.get_mut(place)).into_iter().for_each(|own| own.push(number));
+        }
         Self {
             conventions,
             keep_originals,
-            steps_of_key: listed_keys().map(steps_of).collect(),
+            steps_of_key,
             steps,
             conversions: seed.index_map(),
             cache_corrections: 0,

@@ -23,12 +23,15 @@ const PREFIXED: &str = r"(?x-u)
         | [Bb]earer \x20 [\w.~+/\-]{20,} =* )
     | -----BEGIN [A-Z\x20]* PRIVATE\x20KEY----- [^\-]*";
 
-/// The end of a name that may be a credential's, and what leads to its value. Or the password in a URL, which
-/// may be base64 with a slash in it, if it does not start as a port and a path do.
+/// The end of a name that may be a credential's, and what leads to its value. Or a place that says the same:
+/// a URL's password or token, a webhook's path, and what follows curl's user. A password may be base64 with a
+/// slash in it, if it does not start as a port and a path do.
 const NAMED: &str = r#"(?xi-u)
     (?:keys?|token|secret|passw(?:or)?d|passphrase|pwd|authorization|auth|cookies?|credentials?|jwt|sig|signature)
     (?: ["']? [\x20\t]{0,8} (?:=>|[:=]) [\x20\t]{0,8} | ["'],\x20? | %3D | > | \x20 )
-    | :// [^\s/@:"'\[]* : (?: [^\s/"']+ | \d* [a-z+] [\w+/=]* ) @"#;
+    | :// (?: [^\s/@:"'\[]* : (?: [^\s/"']+ | \d* [a-z+] [\w+/=]* ) | [\w\-]+ ) @
+    | \.com/ (?: services/T | api/webhooks/ ) \w+ /
+    | \x20 (?:-u|--user) \x20 ["']? [\w.@\-]+ :"#;
 
 /// In WebAssembly, a search for its many prefixes first is slower than the automaton alone.
 static PREFIXED_REGEX: LazyLock<Option<meta::Regex>> = LazyLock::new(|| {
@@ -44,6 +47,7 @@ const MIN_PREFIXED_BYTES: usize = 19;
 const MIN_BARE_BYTES: usize = 8;
 
 const MAX_NAME_BYTES: usize = 64;
+const MAX_COMMAND_BYTES: usize = 512;
 
 /// Whether an issuer's prefix may start a key in this text. In an id or a label, no other credential is found.
 #[inline]
@@ -87,8 +91,8 @@ fn is_random(key: &[u8]) -> bool {
 /// The value that a match of [`NAMED`] leads to, if the name is a credential's, and whether it is a secret.
 fn value_after(text: &[u8], lead: Range<usize>) -> Option<(Range<usize>, bool)> {
     let matched = text.get(lead.clone())?;
-    if matched.starts_with(b"://") {
-        return Some((lead.start + 4 + matched.get(3..)?.find_byte(b':')?..lead.end - 1, true));
+    if !matched.first()?.is_ascii_alphabetic() {
+        return Some((value_by_place(text, lead)?, true));
     }
     let name_end = lead.start + matched.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
     let (before, name) = split_name(text.get(..name_end)?);
@@ -126,6 +130,21 @@ fn value_after(text: &[u8], lead: Range<usize>) -> Option<(Range<usize>, bool)> 
         is_state || is_blank(secret) || is_switch(secret) || secret.iter().all(|byte| *byte == b'*');
     let is_long_enough = is_certain || is_flag || secret.len() >= MIN_BARE_BYTES;
     Some((value, is_long_enough && !is_prose && !is_placeholder && !is_harmless))
+}
+
+/// The credential that a match of [`NAMED`] shows without a name.
+fn value_by_place(text: &[u8], lead: Range<usize>) -> Option<Range<usize>> {
+    let before = text.get(lead.start.saturating_sub(MAX_COMMAND_BYTES)..lead.start)?;
+    let is_next = match text.get(lead.clone())? {
+        [b':', _, _, user @ .., b'@'] => {
+            let password = user.find_byte(b':').map(|colon| colon + 1);
+            return Some(lead.start + 3 + password.or(is_random(user).then_some(0))?..lead.end - 1);
+        }
+        [b'.', ..] => ["hooks.slack", "discord", "discordapp"].iter().any(|host| before.ends_with_str(host)),
+        _ => before.contains_str("curl"),
+    };
+    let (value, _) = extent(text, lead.end, b"")?;
+    (is_next && !value.is_empty()).then_some(value)
 }
 
 /// Whether the text ends where the name in a tuple starts, or that in a list of lists.
@@ -212,6 +231,9 @@ mod tests {
             "api_key  =\t'#'",
             "<apiKey>#</apiKey>",
             "/login?apikey%3D#",
+            "git clone https://#@example.com/a/b.git",
+            "curl -s -u ann:# https://example.com",
+            "https://hooks.slack.com/services/T0123/#",
         ] {
             assert_eq!(masked(&text.replace('#', "0123456789abcdef")), text);
         }
@@ -229,6 +251,7 @@ mod tests {
             "http://registry:4873/@acme/sdk http://[::1]:80/ann@home",
             "Invalid password: must be longer",
             "credentials: missing",
+            "ssh://git@example.com/a docker run -u 1000:1000 https://example.com/services/tax/2026",
             "api_key=[API_KEY] <b>password</b>",
             "UPDATE users SET password = $1",
             r#"{"user_api_key_team_id": "t1", "api_key": null, "key": "0123456789", "fields": ["password", "x"]}"#,

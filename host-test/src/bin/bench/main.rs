@@ -12,7 +12,7 @@ mod workload;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
 use serde_json::{Map, json};
 use spansieve_host::Component;
@@ -61,10 +61,14 @@ fn main() -> Result<()> {
     }
     let bench = Bench { component: Component::load(Path::new(COMPONENT), &engine)?, spans, runs, alone };
 
-    let (mut ratios, mut figures) = (Map::new(), Map::new());
+    let (mut ratios, mut figures, mut failed) = (Map::new(), Map::new(), Vec::new());
     for &case in cases.iter().filter(|case| !(alone && case.needs_host())) {
         let name = case.name();
-        let measured = bench.run(case).with_context(|| format!("in the case {name}"))?;
+        // A run takes many minutes, so a case that fails does not cost the figures of the others.
+        let measured = bench.run(case).unwrap_or_else(|error| {
+            failed.push(name.clone());
+            json!({"error": format!("{error:#}")})
+        });
         eprintln!("{name}: {measured:#}");
         if let Some(ratio) = measured.get("ratio") {
             ratios.insert(name.clone(), ratio.clone());
@@ -84,5 +88,6 @@ fn main() -> Result<()> {
         std::fs::write(&out, format!("{results:#}\n"))?;
         println!("wrote {}", out.display());
     }
+    ensure!(failed.is_empty(), "these cases failed: {}", failed.join(", "));
     Ok(())
 }

@@ -85,7 +85,7 @@ fn drop_defaults(value: &mut Value) {
                 Value::Bool(bool) => *bool,
                 Value::Number(number) => number.as_u64() != Some(0),
                 // In a log record, an id of the wrong length counts as none. Elsewhere it is refused.
-                Value::String(text) if key.ends_with("Id") => {
+                Value::String(text) if matches!(key.as_str(), "traceId" | "spanId" | "parentSpanId") => {
                     text.len() == if key == "traceId" { 32 } else { 16 }
                         && text.bytes().any(|digit| digit != b'0')
                 }
